@@ -1,0 +1,1 @@
+"""Baseline scripts, and under `trained/` the agents that they produced."""

@@ -1,0 +1,4 @@
+from gym_arcade.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the built-in games share: the two views, autoreset, random streams, threads and drawing."""

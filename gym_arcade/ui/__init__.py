@@ -1,0 +1,1 @@
+"""Windows for people: playing and watching."""

@@ -1,0 +1,1 @@
+"""Retro games in stable-retro's format, one folder each."""
