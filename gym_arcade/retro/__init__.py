@@ -1,0 +1,1 @@
+"""Console games on stable-retro's emulators: environments, and the tools that integrate a new game."""

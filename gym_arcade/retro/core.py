@@ -1,0 +1,26 @@
+"""stable-retro, imported in one place, and what it knows about each console."""
+
+from pathlib import Path
+from typing import Any
+
+from gym_arcade.errors import needs_extra
+
+with needs_extra("retro"):
+    import stable_retro
+
+GBA = "GbAdvance"
+CONSOLE_OF_SUFFIX: dict[str, str] = stable_retro.data.EMU_EXTENSIONS
+STOCK_DATA = Path(stable_retro.data.path()).resolve()
+
+
+def console_of(rom: Path) -> str:
+    return CONSOLE_OF_SUFFIX[rom.suffix]
+
+
+def console_info(console: str) -> dict[str, Any]:
+    return stable_retro.get_system_info(console)
+
+
+def button_names(console: str) -> list[str]:
+    """The buttons that may be pressed. The unnamed ones are turbo keys, whose phase no savestate holds."""
+    return [name for name in console_info(console)["buttons"] if name]

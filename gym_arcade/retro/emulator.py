@@ -1,0 +1,105 @@
+"""One console, with stable-retro's sharp edges covered."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_arcade.errors import ArcadeError, InvalidInput
+from gym_arcade.retro.core import GBA, console_info, console_of, stable_retro
+from gym_arcade.retro.faults import GBA_SAVE_RAM
+from gym_arcade.retro.roms import GBA_NAME
+from gym_arcade.retro.states import check_gba_state
+
+GBA_WORK_RAM = (0x02000000, 0x03000000)
+GBA_SPRITE_TABLE = 0x07000000
+
+
+class EmulatorInUse(ArcadeError):
+    """stable-retro runs one emulator a process, and this process has one."""
+
+
+class Emulator:
+    def __init__(self, rom: Path) -> None:
+        self._rom = rom
+        self._console = console_of(rom)
+        self._buttons = console_info(self._console)["buttons"]
+        try:
+            self.core = stable_retro.RetroEmulator(str(rom))
+        except RuntimeError as error:
+            if "multiple emulator" in str(error):
+                raise EmulatorInUse("this process already runs an emulator; close it first") from None
+            raise InvalidInput(f"the {self._console} emulator cannot load {rom.name}; check the dump") from None
+        self.attach(stable_retro.data.GameData())
+
+    def attach(self, data: Any) -> None:
+        """Let `data`, a stable-retro GameData, see the console's memory in place of the last one."""
+        self.core.configure_data(data)
+        self.data = data
+
+    def mask(self, buttons: Collection[str]) -> NDArray[np.uint8]:
+        return np.array([name in buttons for name in self._buttons], np.uint8)
+
+    def press(self, buttons: Collection[str] = (), frames: int = 1) -> None:
+        """Hold these buttons, and no others, for some frames."""
+        self.core.set_button_mask(self.mask(buttons), 0)
+        for _ in range(frames):
+            self.core.step()
+
+    def screen(self) -> NDArray[np.uint8]:
+        return np.rot90(self.core.get_screen(), self.core.get_rotation())
+
+    def frame_rate(self) -> float:
+        return self.core.get_screen_rate()
+
+    def state(self) -> bytes:
+        return self.core.get_state()
+
+    def load_state(self, state: bytes, name: str) -> None:
+        """Load a state of unknown origin. Cores report success for states that they ignore, so look for the effect."""
+        if self._console == GBA:
+            with self._rom.open("rb") as rom:
+                check_gba_state(state, name, rom.read(GBA_NAME.stop)[GBA_NAME])
+        self.press()
+        before = self.state()
+        if not self.core.set_state(state) or self.state() == before != state:
+            raise InvalidInput(f"the {self._console} emulator will not load {name}; capture a state with this ROM")
+        self.restore(state)
+
+    def restore(self, state: bytes) -> None:
+        """Load a state that is known to be good."""
+        self.core.set_state(state)
+        # Loading makes mGBA forget its sprites until their table next changes, so the first frames would depend on
+        # what ran before. A second load that has something to change brings them back.
+        if self._console == GBA:
+            memory = self.data.memory
+            memory.assign(GBA_SPRITE_TABLE, "|u1", memory.extract(GBA_SPRITE_TABLE, "|u1") ^ 1)
+            self.core.set_state(state)
+
+    def regions(self) -> list[range]:
+        """The addresses that data.json may use."""
+        return [range(start, start + len(block)) for start, block in sorted(self.data.memory.blocks.items())]
+
+    def ram(self) -> dict[int, bytes]:
+        """The blocks of working memory by address, with their bytes in the order that data.json sees."""
+        blocks = self.data.memory.blocks
+        if self._console == GBA:
+            return {start: blocks[start] for start in GBA_WORK_RAM}
+        if "overlay" in console_info(self._console):
+            return {start: np.frombuffer(block, np.uint16).byteswap().tobytes() for start, block in blocks.items()}
+        return blocks
+
+    def save_ram(self) -> bytes:
+        """A Game Boy Advance cartridge's save memory, which no state holds. Empty on other consoles."""
+        return self.data.memory.blocks.get(GBA_SAVE_RAM.start, b"")
+
+    def write_save_ram(self, content: bytes) -> None:
+        present, memory = np.frombuffer(self.save_ram(), np.uint8), self.data.memory
+        for offset in np.flatnonzero(present[: len(content)] != np.frombuffer(content, np.uint8)).tolist():
+            memory.assign(GBA_SAVE_RAM.start + offset, "|u1", content[offset])
+
+    def close(self) -> None:
+        # `data` points into the core's memory, and using it after the core is gone would crash the interpreter.
+        self.core = self.data = None

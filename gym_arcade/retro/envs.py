@@ -1,0 +1,34 @@
+"""The registered entry points. Their keywords are those of their recipes."""
+
+from gym_arcade.retro.recipes import aria_of_sorrow, boss_arena, retro_game
+from gym_arcade.retro.views import EmulatorEnv, EmulatorVectorEnv
+
+
+class AriaOfSorrowEnv(EmulatorEnv):
+    """A boss fight in Castlevania: Aria of Sorrow, from the user's own ROM and start state."""
+
+    write_recipe = aria_of_sorrow
+
+
+class AriaOfSorrowVectorEnv(EmulatorVectorEnv):
+    write_recipe = aria_of_sorrow
+
+
+class BossArenaEnv(EmulatorEnv):
+    """The same task on our own cartridge, which ships with the package."""
+
+    write_recipe = boss_arena
+
+
+class BossArenaVectorEnv(EmulatorVectorEnv):
+    write_recipe = boss_arena
+
+
+class RetroGameEnv(EmulatorEnv):
+    """Any stable-retro integration, by name or folder."""
+
+    write_recipe = retro_game
+
+
+class RetroGameVectorEnv(EmulatorVectorEnv):
+    write_recipe = retro_game

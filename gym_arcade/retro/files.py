@@ -1,0 +1,73 @@
+"""Reading files with a limit on their size, and writing them without losing any."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import IO, Any
+
+from gym_arcade.errors import InvalidInput
+
+MIB = 2**20
+LARGEST_TEXT = 4 * MIB
+
+
+def read_up_to(stream: IO[bytes] | Any, limit: int, name: str) -> bytes:
+    content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise InvalidInput(f"{name} holds more than the limit of {limit // MIB} MiB; check that it is the right file")
+    return content
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    if not path.is_file():
+        raise InvalidInput(f"there is no file {path}; check the path")
+    with path.open("rb") as stream:
+        return read_up_to(stream, limit, path.name)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_file(path, LARGEST_TEXT).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
+    """A JSON object that a person typed. A slip is named with its line. `strict` refuses repeated keys."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1 and strict:
+                raise InvalidInput(f"{path.name}: {key!r} appears twice in one object; keep one")
+        return dict(pairs)
+
+    text = read_text(path)
+    if hexadecimal := re.search(r'"(?:address|mask|reference)"\s*:\s*"?(0[xX][0-9a-fA-F]{1,16})', text):
+        line, number = text.count("\n", 0, hexadecimal.end()) + 1, hexadecimal[1]
+        raise InvalidInput(f"{path.name}, line {line}: numbers must be decimal; write {int(number, 16)} for {number}")
+    try:
+        content = json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        before = text[: error.pos].rstrip()
+        if before.endswith(",") and text[error.pos :].startswith(("}", "]")):
+            line = before.count("\n") + 1
+            raise InvalidInput(f"{path.name}, line {line}: remove the trailing comma") from None
+        raise InvalidInput(f"{path.name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise InvalidInput(f"{path.name} is nested too deeply; check that it is the right file") from None
+    if not isinstance(content, dict):
+        raise InvalidInput(f"{path.name} must hold one JSON object, in braces")
+    return content
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write all of it or none, so that a full disk cannot cost the file that was there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    write_file(path, f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode())

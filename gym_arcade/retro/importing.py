@@ -1,0 +1,120 @@
+"""Bringing in a user's ROM or start state, and scaffolding an integration around a new ROM."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.core import GBA, STOCK_DATA
+from gym_arcade.retro.emulator import Emulator
+from gym_arcade.retro.files import read_file, write_file, write_json
+from gym_arcade.retro.hosting import WorkerDied, host_apart
+from gym_arcade.retro.integration import Game, Integration, find_integration, installed
+from gym_arcade.retro.roms import GBA_NAME, LARGEST_ROM, Rom, gba_title, mismatch, read_rom
+from gym_arcade.retro.states import GBA_STATE_NAME, check_gba_state, is_mgba_state, read_state
+from gym_arcade.retro.storage import NameTaken, Stored, store_state
+
+STATE_SUFFIX = re.compile(r"\.(state\d*|ss\d|gz)", re.IGNORECASE)
+
+
+def import_file(path: Path, game: Game | None = None, name: str | None = None, *, force: bool = False) -> Stored:
+    """Copy a ROM or a start state to where its integration will find it."""
+    integration = None if game is None else find_integration(game)
+    if path.suffix.lower() in (".sav", ".srm"):
+        raise InvalidInput(f"{path.name} is a save file; start from it with `gym-arcade retro capture GAME --sav FILE`")
+    if STATE_SUFFIX.fullmatch(path.suffix):
+        return _import_state(path, integration, name, force)
+    return _import_rom(read_rom(path), integration, force)
+
+
+def _import_rom(rom: Rom, integration: Integration | None, force: bool) -> Stored:
+    sha1, integration = rom.sha1, integration or _owner_of_rom(rom)
+    if integration.hashes() and sha1 not in integration.hashes():
+        raise InvalidInput(mismatch(rom, integration))
+    metadata = integration.metadata()
+    release = metadata.get("unverified_releases", {}).get(sha1)
+    remark = f"the {release} release, whose RAM is unverified; confirm it with `gym-arcade retro check`"
+    path = integration.folders[0] / Path(metadata.get("original_rom_name", f"rom{rom.suffix}")).name
+    if (present := integration.find_rom()) and read_file(present, LARGEST_ROM) == rom.content:
+        return Stored(present, "it was already there")
+    if present and not force:
+        raise NameTaken(f"{present} already exists and differs; pass --force to replace it")
+    write_file(path, rom.content)
+    return Stored(path, remark if release else "")
+
+
+def _owner_of_rom(rom: Rom) -> Integration:
+    sha1, integrations = rom.sha1, installed().values()
+    for integration in integrations:
+        if sha1 in integration.hashes():
+            return integration
+    for integration, code in _gba_codes().items():
+        if code[:3] == rom.game_code[:3]:
+            return integration
+    if rom.suffix == ".zip":
+        raise InvalidInput(f"{rom.name} holds no ROM, and is no arcade set that has an integration; check the file")
+    what = f"another game, {gba_title(rom.content[GBA_NAME])}" if rom.console == GBA else "another game or a bad dump"
+    raise InvalidInput(
+        f"{rom.name} is {what}: no integration lists its SHA-1, {sha1}; `gym-arcade retro new` starts one"
+    )
+
+
+def _gba_codes() -> dict[Integration, str]:
+    named = (integration for name, integration in installed().items() if GBA in name)
+    return {integration: code for integration in named if (code := integration.metadata().get("game_code"))}
+
+
+def _import_state(path: Path, integration: Integration | None, name: str | None, force: bool) -> Stored:
+    state = read_state(path)
+    if is_mgba_state(state):
+        check_gba_state(state, path.name)
+        found = gba_title(state[GBA_STATE_NAME])
+        owners = (one for one, code in _gba_codes().items() if found.endswith(f"({code})"))
+        if not (integration := integration or next(owners, None)):
+            raise InvalidInput(f"{path.name} is a state of {found}, which no named integration covers; pass --game")
+    elif not integration:
+        raise InvalidInput(f"{path.name} does not say which game it is from, or is no state; pass --game")
+    code = integration.metadata().get("game_code")
+    if code and not integration.find_rom():
+        check_gba_state(state, path.name)
+        if not (found := gba_title(state[GBA_STATE_NAME])).endswith(f"({code})"):
+            raise InvalidInput(f"{path.name} is a state of {found}, not of {code}; capture one with that release")
+    else:
+        # Apart, because a damaged state can crash a core.
+        with closing(host_apart(Emulator, integration.rom())) as emulator:
+            try:
+                emulator.load_state(state, path.name)
+            except WorkerDied:
+                raise InvalidInput(f"{path.name} crashes the emulator; capture a state with this ROM") from None
+    fallback = path.name.removesuffix(".gz").rpartition(".")[0] or path.stem
+    return store_state(integration, state, path.name, name, fallback, force=force)
+
+
+def scaffold(path: Path, folder: Path | None = None) -> Path:
+    """Make an integration with no variables yet around a ROM, in `folder` or else in one named after the ROM."""
+    rom = read_rom(path)
+    words = re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", Path(rom.name).stem))
+    folder = folder or Path(f"{''.join(word[0].upper() + word[1:] for word in words) or 'Game'}-{rom.console}")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise NameTaken(f"{folder} already exists; choose a new folder with --out")
+    is_arcade_set, made = rom.suffix == ".zip", not folder.exists()
+    target = folder / (rom.name if is_arcade_set else f"rom{rom.suffix}")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The game that comes with stable-retro is licensed to it, and is used where it lies.
+    if path.resolve().is_relative_to(STOCK_DATA):
+        target.symlink_to(path.resolve())
+    else:
+        write_file(target, rom.content)
+    try:
+        with closing(host_apart(Emulator, target)) as emulator:
+            emulator.press(frames=10)
+    except (InvalidInput, WorkerDied):
+        target.unlink()
+        if made:
+            folder.rmdir()
+        raise InvalidInput(f"stable-retro's {rom.console} emulator cannot run {rom.name}; check the dump") from None
+    write_file(folder / "rom.sha", f"{rom.sha1}\n".encode())
+    write_json(folder / "data.json", {"info": {}})
+    write_json(folder / "scenario.json", {"reward": {"variables": {}}, "done": {"variables": {}}})
+    write_json(folder / "metadata.json", {"original_rom_name": rom.name} if is_arcade_set else {})
+    return folder

@@ -1,0 +1,103 @@
+"""What each environment's keywords mean. The single and the vector environment follow the same recipe."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.integration import Game, find_integration
+from gym_arcade.retro.session import Settings
+from gym_arcade.retro.task import Task, load_task
+
+ARIA = "AriaOfSorrow-GbAdvance"
+ARENA = "BossArena-GbAdvance"
+MINUTE = 3600
+FIGHT_ACTIONS = {
+    "attack": ("B",),
+    "jump": ("A",),
+    "up": ("UP",),
+    "down": ("DOWN",),
+    "left": ("LEFT",),
+    "right": ("RIGHT",),
+    "back dash": ("L",),
+    "up + attack": ("UP", "B"),
+}
+Info = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    task: Task
+    settings: Settings
+    frame_stack: int
+    action_names: tuple[str, ...] | None = None
+    report: Callable[[Info], Info] = dict
+    """Turns the game's variables into `info`."""
+
+
+def aria_of_sorrow(boss: str = "creaking_skull", max_frames: int = 5 * MINUTE, **keywords: Any) -> Recipe:
+    return _boss_fight(ARIA, boss, max_frames=max_frames, **keywords)
+
+
+def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> Recipe:
+    return _boss_fight(ARENA, "cinder_warden", max_frames=max_frames, **keywords)
+
+
+def retro_game(
+    game: Game | None = None,
+    state: Game | None = None,
+    *,
+    frame_skip: int = 2,
+    frame_stack: int = 2,
+    screen_size: tuple[int, int] | None = None,
+    max_frames: int = 30 * MINUTE,
+    noop_max: int = 0,
+    record: Game | None = None,
+) -> Recipe:
+    if game is None:
+        raise InvalidInput('say which game: game="Airstriker-Genesis-v0", or the folder of an integration')
+    if state is not None and not (state and isinstance(state, str | os.PathLike)):
+        raise InvalidInput(f"state must be a start state's name or path, not {state!r}")
+    if record is not None and not (record and isinstance(record, str | os.PathLike) and not Path(record).is_file()):
+        raise InvalidInput(f"record must be the folder for the .bk2 files, not {record!r}")
+    settings = Settings(
+        frame_skip=checks.frame_skip(frame_skip),
+        max_frames=checks.whole("max_frames", max_frames),
+        screen_size=None if screen_size is None else checks.screen_size(screen_size),
+        noop_max=checks.whole("noop_max", noop_max, 0, MINUTE),
+        record=None if record is None else Path(record).expanduser().absolute(),
+    )
+    return Recipe(load_task(find_integration(game), state), settings, checks.frame_stack(frame_stack))
+
+
+def _boss_fight(
+    game: str, boss: str, state: Game | None = None, damage_penalty: float = 0.0, **keywords: Any
+) -> Recipe:
+    bosses = find_integration(game).metadata()["bosses"]
+    checks.choice("boss", boss, bosses)
+    if isinstance(damage_penalty, bool) or not isinstance(damage_penalty, Real) or not 0 <= damage_penalty < math.inf:
+        raise InvalidInput(f"damage_penalty must be a number of at least 0, the cost of one HP, not {damage_penalty!r}")
+    recipe = retro_game(game, bosses[boss]["state"] if state is None else state, **keywords)
+    task = recipe.task
+    if task.boss and task.boss.name != boss:
+        raise InvalidInput(f"{task.state_name}.state is not a fight with {boss}; pass boss={task.boss.name!r}")
+    return replace(
+        recipe,
+        task=task.with_script(f"damage_penalty = {float(damage_penalty)!r}"),
+        settings=replace(recipe.settings, actions=tuple(FIGHT_ACTIONS.values())),
+        action_names=tuple(FIGHT_ACTIONS),
+        report=_report_fight,
+    )
+
+
+def _report_fight(variables: Info) -> Info:
+    return {
+        "boss_hp": int(variables["boss_hp_left"]),
+        "player_hp": max(variables["player_hp"], 0),
+        "won": bool(variables["won"]),
+    }

@@ -1,0 +1,114 @@
+"""Reward and done, as stable-retro computes them from the scenario, but only on frames where they can change."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.core import stable_retro
+from gym_arcade.retro.emulator import Emulator
+from gym_arcade.retro.task import Task
+
+TRUE_OF_NO_CHANGE = {
+    "zero": lambda reference: True,
+    "equal": lambda reference: reference == 0,
+    "negative-equal": lambda reference: reference == 0,
+    "not-equal": lambda reference: reference != 0,
+    "less-than": lambda reference: reference > 0,
+    "less-or-equal": lambda reference: reference >= 0,
+    "greater-than": lambda reference: reference < 0,
+    "greater-or-equal": lambda reference: reference <= 0,
+}
+
+
+def watched_variables(scenario: dict[str, Any]) -> list[str] | None:
+    """The variables that must change before a frame can pay or end anything. None if any frame can."""
+    reward, done = (scenario.get("rewards") or [{}])[0], scenario.get("done", {})
+    rewards = [scenario.get("reward", {}), reward]
+    scripted = any("script" in section for section in (*rewards, done))
+    if (scripted and "watch" not in scenario) or any(section.get("time", {}).get("reward") for section in rewards):
+        return None
+    paying = [pair for section in rewards for pair in section.get("variables", {}).items()]
+    ending = list(_done_terms(done))
+    if any(term.get("measurement") == "absolute" for _, term in paying):
+        return None
+    for _, term in paying + [pair for pair in ending if pair[1].get("measurement") == "delta"]:
+        if term.get("op") in TRUE_OF_NO_CHANGE and TRUE_OF_NO_CHANGE[term["op"]](term.get("reference", 0)):
+            return None
+    return sorted({*scenario.get("watch", []), *(name for name, _ in paying + ending)})
+
+
+def _done_terms(node: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    yield from node.get("variables", {}).items()
+    for child in node.get("nodes", {}).values():
+        yield from _done_terms(child)
+
+
+class Referee:
+    """Follows one episode, from the emulator's present frame."""
+
+    def __init__(self, task: Task, emulator: Emulator) -> None:
+        scenario, variables = task.scenario, task.data["info"]
+        self._memory = self._rules = stable_retro.data.GameData()
+        emulator.attach(self._memory)
+        # `update_ram` copies all of memory, which takes five frames' time. Scripts that read nothing but the variables
+        # that they watch are handed those, and see no memory to copy.
+        if "watch" in scenario and all("script" in scenario.get(part, {}) for part in ("reward", "done")):
+            self._rules = stable_retro.data.GameData()
+        self._load(task)
+        watched = watched_variables(scenario)
+        self._every_frame = watched is None
+        self._names = watched or []
+        self._places = [(variables[name]["address"], variables[name]["type"]) for name in self._names]
+        self._extract = self._memory.memory.extract
+        self._update()
+        # stable-retro never ends an episode at its reset; the first step judges again.
+        self._values = None if self._rules.is_done() else [self._extract(*place) for place in self._places]
+
+    def _load(self, task: Task) -> None:
+        """stable-retro reads only files, so it is given clean copies."""
+        with tempfile.TemporaryDirectory() as name:
+            data, scenario = Path(name, "data.json"), Path(name, "scenario.json")
+            scripts = [f"{index}.lua" for index in range(len(task.scripts))]
+            for script, source in zip(scripts, task.scripts, strict=True):
+                Path(name, script).write_bytes(source)
+            data.write_text(json.dumps(task.data))
+            scenario.write_text(json.dumps(task.scenario | {"scripts": scripts}))
+            # There is one Lua interpreter, and it serves whichever of these loads last.
+            loaded = self._memory.load(str(data), str(scenario))
+            if self._rules is not self._memory:
+                loaded &= self._rules.load(None, str(scenario))
+            if not loaded:
+                raise InvalidInput(f"stable-retro cannot read {task.game}; run `gym-arcade retro check` on it")
+
+    def judge(self) -> tuple[float, bool]:
+        """The reward of the frame that has just run, and whether it ended the episode."""
+        extract = self._extract
+        values = [extract(*place) for place in self._places]
+        if values == self._values and not self._every_frame:
+            return 0.0, False
+        self._values = values
+        self._update()
+        return self._rules.current_reward(), self._rules.is_done()
+
+    def _update(self) -> None:
+        if self._rules is not self._memory:
+            for name in self._names:
+                self._rules.set_value(name, self._memory.lookup_value(name))
+        try:
+            self._rules.update_ram()
+        except (RuntimeError, ValueError) as error:
+            raise InvalidInput(f"scenario.json: scripts: {error}; fix the Lua, or the names it uses") from None
+
+    def variables(self) -> dict[str, Any]:
+        """data.json's variables, and any that the scripts set."""
+        values = self._memory.lookup_all()
+        return values if self._rules is self._memory else self._rules.lookup_all() | values
+
+    def crop(self) -> tuple[int, int, int, int]:
+        return self._memory.crop_info()
+
+    def action_groups(self) -> list[list[int]]:
+        return self._memory.valid_actions()

@@ -1,0 +1,107 @@
+"""Reading a ROM as people keep it, and saying what it is."""
+
+import hashlib
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.core import CONSOLE_OF_SUFFIX, GBA
+from gym_arcade.retro.files import MIB, read_file, read_up_to
+from gym_arcade.retro.integration import Integration
+
+LARGEST_ROM = 128 * MIB
+NES_HEADER = 16
+GBA_NAME = slice(0xA0, 0xB0)
+GBA_REGIONS = {"E": "USA", "P": "European", "J": "Japanese"}
+USUAL_SUFFIX = {".agb": ".gba", ".gen": ".md", ".smc": ".sfc"}
+
+
+@dataclass(frozen=True)
+class Rom:
+    name: str
+    suffix: str
+    content: bytes
+
+    @property
+    def console(self) -> str:
+        return CONSOLE_OF_SUFFIX[self.suffix]
+
+    @property
+    def sha1(self) -> str:
+        """As rom.sha lists it."""
+        return hashlib.sha1(self.content[NES_HEADER if self.suffix == ".nes" else 0 :]).hexdigest()
+
+    @property
+    def game_code(self) -> str:
+        """Three letters for the game and one for the region. Only Game Boy Advance ROMs have one."""
+        return self.content[GBA_NAME][12:].decode("ascii", "replace") if self.console == GBA else ""
+
+
+def gba_title(name: bytes) -> str:
+    """The title and game code in 16 bytes of a ROM's or a state's header."""
+    title, code = ("".join(chr(byte) for byte in part if 32 <= byte < 127) for part in (name[:12], name[12:]))
+    return f"{title} ({code})"
+
+
+def rom_suffix(name: str, start: bytes) -> str | None:
+    """The extension under which stable-retro runs this file, if it is a ROM."""
+    suffix = PurePosixPath(name).suffix.lower()
+    suffix = USUAL_SUFFIX.get(suffix, suffix)
+    # Genesis ROMs share their extensions with Markdown and with other consoles' dumps.
+    if suffix in (".md", ".bin") and b"SEGA" in start[0x100:0x110]:
+        return ".md"
+    return suffix if suffix in CONSOLE_OF_SUFFIX and (suffix != ".md" or b"\0" in start) else None
+
+
+def read_rom(path: Path) -> Rom:
+    """The ROM in a file, or the one ROM in a zip."""
+    content = read_file(path, LARGEST_ROM)
+    suffix = rom_suffix(path.name, content[:512])
+    if suffix is None:
+        raise InvalidInput(f"{path.name} is not a ROM that stable-retro runs ({' '.join(sorted(CONSOLE_OF_SUFFIX))})")
+    # A zip with no one ROM inside may itself be an arcade set.
+    rom = (suffix == ".zip" and _unzip(path)) or Rom(path.name, suffix, content)
+    if not rom.content or (rom.console == GBA and rom.content[0xB2:0xB3] != b"\x96"):
+        raise InvalidInput(f"{rom.name} has no {rom.console} header, so it is a bad dump or no ROM; dump it again")
+    return rom
+
+
+def _unzip(path: Path) -> Rom | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            found = {}
+            for member in archive.namelist():
+                with archive.open(member) as stream:
+                    suffix = rom_suffix(member, stream.read(512))
+                if suffix and suffix != ".bin" and not PurePosixPath(member).name.startswith("._"):
+                    found[member] = suffix
+            if len(found) > 1:
+                raise InvalidInput(f"{path.name} holds {len(found)} ROMs; unpack it and name the one you want")
+            for member, suffix in found.items():
+                with archive.open(member) as stream:
+                    return Rom(PurePosixPath(member).name, suffix, read_up_to(stream, LARGEST_ROM, member))
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise InvalidInput(f"{path.name} cannot be unpacked ({error}); unpack it yourself, or zip it again") from None
+    return None
+
+
+def mismatch(rom: Rom, integration: Integration) -> str:
+    """Why a ROM is not one that the integration's rom.sha lists."""
+    code, wanted = rom.game_code, str(integration.metadata().get("game_code", ""))
+    if not (code and wanted):
+        return f"{rom.name} (SHA-1 {rom.sha1}) is not in rom.sha; use the listed ROM, or add this one's SHA-1"
+    if code[:3] != wanted[:3]:
+        return f"{rom.name} is another game, {gba_title(rom.content[GBA_NAME])}; {integration.name} needs {wanted}"
+    if code != wanted:
+        return f"{rom.name} is {_release(code)}; the RAM map covers {_release(wanted)} only"
+    return (
+        f"{rom.name} is a bad or patched dump of {integration.name} ({len(rom.content):,} bytes, SHA-1 {rom.sha1}); "
+        "dump the cartridge again"
+    )
+
+
+def _release(code: str) -> str:
+    region = GBA_REGIONS.get(code[3:])
+    return f"the {region} release ({code})" if region else f"another region's release ({code})"

@@ -1,0 +1,87 @@
+"""Finding a variable in RAM from what it is seen to do, with its width and sign unknown."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_arcade.errors import InvalidInput
+
+CHANGES = {"rose": np.greater, "fell": np.less, "changed": np.not_equal, "unchanged": np.equal}
+WIDTHS = (4, 2, 1)
+Ram = Mapping[int, bytes]
+
+
+class Candidate(NamedTuple):
+    address: int
+    type: str
+    value: int
+
+    @property
+    def lowest_byte(self) -> int:
+        """Readings of one variable at several widths share this address."""
+        return self.address + (int(self.type[2]) - 1 if self.type[0] == ">" else 0)
+
+
+class RamSearch:
+    """Every address, read at 1, 2 and 4 bytes, signed and unsigned. Each clue drops the readings that contradict it.
+
+    `read_ram` gives blocks of memory by address. `byte_order` is "<" or ">".
+    """
+
+    def __init__(self, read_ram: Callable[[], Ram], byte_order: str = "<") -> None:
+        self._read_ram = read_ram
+        self._ram = read_ram()
+        types = [f"{byte_order if width > 1 else '|'}{sign}{width}" for width in WIDTHS for sign in "iu"]
+        self._alive = {
+            (start, kind): np.ones(len(self._readings(self._ram, start, kind)), bool)
+            for start in self._ram
+            for kind in types
+        }
+
+    @staticmethod
+    def _readings(ram: Ram, start: int, kind: str) -> np.ndarray:
+        """The number at every byte, as overlapping views."""
+        return np.ndarray((max(len(ram[start]) - int(kind[2]) + 1, 0),), kind, ram[start], strides=(1,))
+
+    def narrow(self, clue: str, value: int | None = None) -> int:
+        """Keep what is "equal" to `value`, or what "rose", "fell", "changed" or is "unchanged" since the last clue.
+
+        Returns how many readings are left.
+        """
+        if not (isinstance(value, int | np.integer) if clue == "equal" else clue in CHANGES and value is None):
+            raise InvalidInput(f'a clue is "equal" with a whole number, or one of {", ".join(CHANGES)} alone')
+        ram = self._read_ram()
+        for (start, kind), alive in self._alive.items():
+            now = self._readings(ram, start, kind)
+            alive &= now == value if clue == "equal" else CHANGES[clue](now, self._readings(self._ram, start, kind))
+        self._ram = ram
+        return len(self)
+
+    def __len__(self) -> int:
+        return sum(int(np.count_nonzero(alive)) for alive in self._alive.values())
+
+    def candidates(self, limit: int = 20) -> list[Candidate]:
+        """Up to `limit` readings, the likeliest first: aligned before unaligned, then by address, widest, signed."""
+        found = [
+            Candidate(start + offset, kind, int(self._readings(self._ram, start, kind)[offset]))
+            for (start, kind), offsets in self._first_offsets(limit)
+            for offset in offsets
+        ]
+        return sorted(found, key=lambda one: (_unaligned(one.address, one.type), one.lowest_byte))[:limit]
+
+    def _first_offsets(self, limit: int) -> Iterator[tuple[tuple[int, str], list[int]]]:
+        for (start, kind), alive in self._alive.items():
+            offsets = np.flatnonzero(alive)
+            odd = _unaligned(start + offsets, kind)
+            yield (start, kind), offsets[~odd][:limit].tolist() + offsets[odd][:limit].tolist()
+
+    def answer(self) -> Candidate | None:
+        """The likeliest reading, if all that are left are one number in one place."""
+        found = self.candidates(len(self._alive) + 1)
+        return found[0] if len({(one.lowest_byte, one.value) for one in found}) == 1 else None
+
+
+def _unaligned(address: int | np.ndarray, kind: str) -> np.ndarray:
+    # The big-endian consoles' processor puts four bytes at any even address.
+    return np.not_equal(address % min(int(kind[2]), 2 if kind[0] == ">" else 4), 0)

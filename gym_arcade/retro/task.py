@@ -1,0 +1,98 @@
+"""A task: an integration's files, read and found sound, in a form that can be sent to another process."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.bosses import Boss, find_boss
+from gym_arcade.retro.core import GBA, button_names, console_of
+from gym_arcade.retro.faults import Faults, data_faults, metadata_faults, refuse, scenario_faults
+from gym_arcade.retro.files import LARGEST_TEXT, read_file
+from gym_arcade.retro.integration import Game, Integration
+from gym_arcade.retro.roms import LARGEST_ROM, Rom, mismatch
+from gym_arcade.retro.states import check_gba_state, read_state
+
+
+@dataclass(frozen=True)
+class Task:
+    game: str
+    rom: Path
+    state_name: str
+    state: bytes | None
+    """None starts from power-on."""
+    boss: Boss | None
+    data: dict[str, Any]
+    scenario: dict[str, Any]
+    scripts: tuple[bytes, ...]
+    """The Lua sources that the scenario lists, in order."""
+    is_stock: bool
+
+    def with_script(self, source: str) -> "Task":
+        return replace(self, scripts=(*self.scripts, source.encode()))
+
+
+def load_task(integration: Integration, state: Game | None = None) -> Task:
+    """The integration from `state`, or else from its default state."""
+    rom = integration.rom()
+    refuse(fault for fault in file_faults(integration) if not is_excused(fault, integration))
+    metadata, data, scenario = integration.metadata(), integration.json("data.json"), integration.json("scenario.json")
+    paths = filter(None, map(integration.find, scenario.get("scripts", [])))
+    scripts = tuple(read_file(path, LARGEST_TEXT) for path in paths)
+    task = Task(
+        integration.name, rom, "PowerOn", None, None, data, scenario, scripts, integration.is_stock("data.json")
+    )
+    if not (state := state or default_state(integration)):
+        return task
+    path = integration.state(state)
+    content = read_state(path)
+    task = replace(task, state_name=path.stem, state=content)
+    if "bosses" not in metadata or console_of(rom) != GBA:
+        return task
+    check_gba_state(content, path.name)
+    boss = find_boss(content, path.name, metadata["bosses"])
+    return replace(task, boss=boss, data=boss.placed_in(data))
+
+
+def default_state(integration: Integration) -> str | None:
+    metadata = integration.metadata()
+    by_players = metadata.get("default_player_state")
+    return str(by_players[0]) if by_players and isinstance(by_players, list) else metadata.get("default_state")
+
+
+def is_excused(fault: str, integration: Integration) -> bool:
+    """Some of stable-retro's own integrations have faults, or charge for a rise on purpose, and must still run."""
+    file = fault.partition(":")[0]
+    return file in ("data.json", "scenario.json") and integration.is_stock(file)
+
+
+def file_faults(integration: Integration) -> Faults:
+    """Everything wrong that can be told without running the game."""
+    documents = []
+    for file in ("data.json", "scenario.json"):
+        try:
+            documents.append(integration.json(file))
+        except InvalidInput as error:
+            yield str(error)
+    if len(documents) < 2:
+        return
+    data, scenario = documents
+    path = integration.rom()
+    yield from rom_faults(integration)
+    yield from metadata_faults(integration.metadata())
+    yield from data_faults(data)
+    if isinstance(data.get("info"), dict):
+        yield from scenario_faults(scenario, data["info"], button_names(console_of(path)))
+    if isinstance(scripts := scenario.get("scripts"), list):
+        for name in scripts:
+            if not integration.find(str(name)):
+                yield f"scenario.json: scripts: there is no file {name!r} in the integration's folder"
+
+
+def rom_faults(integration: Integration) -> Faults:
+    path, hashes = integration.rom(), integration.hashes()
+    # Disc images are too large to hash at every start.
+    if hashes and path.stat().st_size <= LARGEST_ROM:
+        rom = Rom(path.name, path.suffix, path.read_bytes())
+        if rom.sha1 not in hashes:
+            yield mismatch(rom, integration)

@@ -1,0 +1,106 @@
+"""A game open for integration work: play it, save start states, and hunt for its variables."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from types import TracebackType
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.core import GBA, button_names, console_info, console_of
+from gym_arcade.retro.emulator import Emulator
+from gym_arcade.retro.faults import data_faults, refuse
+from gym_arcade.retro.files import MIB, read_file, write_json
+from gym_arcade.retro.hosting import host
+from gym_arcade.retro.integration import Game, find_integration
+from gym_arcade.retro.search import Candidate, RamSearch
+from gym_arcade.retro.states import read_state
+from gym_arcade.retro.storage import Stored, store_state
+from gym_arcade.retro.task import default_state, rom_faults
+
+BIG_ENDIAN_CONSOLES = ("Genesis", "SCD", "32x", "Saturn", "N64", "FBNeo")
+# Some emulators put 16 bytes of clock after the save.
+GBA_SAVE_SIZES = {size + clock for size in (512, 2**13, 2**15, 2**16, 2**17) for clock in (0, 16)}
+
+
+class Workbench:
+    """Starts from `state`, or else from the default state. `power_on` boots instead, with the save file `sav`."""
+
+    def __init__(self, game: Game, state: Game | None = None, *, power_on: bool = False, sav: Path | None = None):
+        self.integration = find_integration(game)
+        rom = self.integration.rom()
+        refuse(rom_faults(self.integration))
+        self.console = console_of(rom)
+        self.buttons = button_names(self.console)
+        start = state or (None if power_on or sav else default_state(self.integration))
+        path = self.integration.state(start) if start else None
+        self._open: Emulator | None = host(Emulator, rom)
+        try:
+            if sav:
+                self._load_save(sav)
+            if path:
+                self.emulator.load_state(read_state(path), path.name)
+                self.press()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def emulator(self) -> Emulator:
+        if self._open is None:
+            raise InvalidInput("this workbench is closed; open a new one")
+        return self._open
+
+    def _load_save(self, sav: Path) -> None:
+        if self.console != GBA:
+            raise InvalidInput(f"save files load on Game Boy Advance only, not {self.console}; play there instead")
+        content = read_file(sav, MIB)
+        if len(content) not in GBA_SAVE_SIZES:
+            raise InvalidInput(f"{sav.name} has {len(content):,} bytes, which no raw save has; export it as a raw .sav")
+        self.emulator.write_save_ram(content[: len(content) // 512 * 512])
+
+    def keys(self) -> dict[str, str]:
+        """stable-retro's usual keyboard layout, as the button for each key's name."""
+        info = console_info(self.console)
+        return {key: button for key, button in zip(info["keybinds"], info["buttons"], strict=False) if key and button}
+
+    def press(self, buttons: Collection[str] = (), frames: int = 1) -> None:
+        """Hold these buttons for some frames."""
+        if isinstance(buttons, str) or not set(buttons) <= set(self.buttons):
+            raise InvalidInput(f"buttons must be a list drawn from {' '.join(self.buttons)}, not {buttons!r}")
+        self.emulator.press(buttons, frames)
+
+    def save_state(self, name: str | None = None, *, force: bool = False) -> Stored:
+        """Keep this moment as a start state. A boss fight is named after its boss, and anything else "Start"."""
+        return store_state(self.integration, self.emulator.state(), "this moment", name, "Start", force=force)
+
+    def search(self) -> RamSearch:
+        """Begin a search from this moment."""
+        return RamSearch(lambda: self.emulator.ram(), ">" if self.console in BIG_ENDIAN_CONSOLES else "<")
+
+    def check_variable_name(self, name: str, *, force: bool = False) -> None:
+        if not re.fullmatch(r"\w{1,100}", name):
+            raise InvalidInput(f"a variable's name takes letters, digits and underscores, not {name!r}")
+        data = self.integration.json("data.json")
+        if not isinstance(data.get("info"), dict):
+            refuse(data_faults(data))
+        if name in data["info"] and not force:
+            raise InvalidInput(f"data.json already has {name!r}; choose another name, or pass --force to replace it")
+
+    def save_variable(self, name: str, found: Candidate, *, force: bool = False) -> Path:
+        """Add a variable to data.json. An installed integration's file is left alone, and the user gets a copy."""
+        self.check_variable_name(name, force=force)
+        data, path = self.integration.json("data.json"), self.integration.folders[0] / "data.json"
+        data["info"][name] = {"address": found.address, "type": found.type}
+        write_json(path, data)
+        return path
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open.close()
+        self._open = None
+
+    def __enter__(self) -> "Workbench":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
