@@ -12,6 +12,10 @@ class InvalidInput(ArcadeError, ValueError):
     """A wrong keyword, action, setting or file."""
 
 
+class UnknownKeyword(InvalidInput, TypeError):
+    """A keyword that an environment does not have. It is a TypeError too, as Python's own would be."""
+
+
 class MissingExtra(ArcadeError, ImportError):
     """An optional dependency is not installed."""
 

@@ -32,6 +32,43 @@ ENVIRONMENTS = {
         "flappy.envs:FlappyBirdPixelsEnv",
         "flappy.envs:FlappyBirdPixelsVectorEnv",
     ),
+    "Banana-v0": Entry(
+        "Unity's Banana collector from 37 numbers, with no Unity",
+        "banana.envs:BananaEnv",
+        "banana.envs:BananaVectorEnv",
+        reward_threshold=13,
+    ),
+    "BananaPixels-v0": Entry(
+        "the Banana collector from a first-person camera",
+        "banana.envs:BananaPixelsEnv",
+        "banana.envs:BananaPixelsVectorEnv",
+        reward_threshold=13,
+    ),
+    "BananaUnity-v0": Entry(
+        "Udacity's own Banana player (file_name=)",
+        "unity.banana:BananaUnityEnv",
+        reward_threshold=13,
+    ),
+    "MLAgents-v0": Entry(
+        "any current ML-Agents build (file_name=)",
+        "unity.mlagents:MLAgentsEnv",
+        "unity.mlagents:MLAgentsVectorEnv",
+    ),
+    "AriaOfSorrow-v0": Entry(
+        "a boss fight in Aria of Sorrow, from your own ROM",
+        "retro.envs:AriaOfSorrowEnv",
+        "retro.envs:AriaOfSorrowVectorEnv",
+    ),
+    "BossArena-v0": Entry(
+        "a boss fight on our free Game Boy Advance cartridge",
+        "retro.envs:BossArenaEnv",
+        "retro.envs:BossArenaVectorEnv",
+    ),
+    "RetroGame-v0": Entry(
+        "any stable-retro integration (game=)",
+        "retro.envs:RetroGameEnv",
+        "retro.envs:RetroGameVectorEnv",
+    ),
 }
 
 

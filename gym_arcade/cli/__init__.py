@@ -13,6 +13,7 @@ COMMANDS = {
     "eval": "score an agent on unseen games",
     "record": "save a clip of an agent playing",
     "bench": "measure speed on this machine",
+    "retro": "import, add and check emulated games",
 }
 
 

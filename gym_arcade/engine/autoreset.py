@@ -1,0 +1,132 @@
+"""Gymnasium's vector protocol, with its three autoreset modes, for any batch of games with discrete actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+
+Infos = dict[str, Any]
+Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Infos]
+
+# A mode is given as itself, as its value ("SameStep") or as its name ("SAME_STEP", "same_step").
+_MODES = {key: mode for mode in AutoresetMode for key in (mode, mode.value, mode.name, mode.name.lower())}
+
+
+class AutoresetVectorEnv(VectorEnv, ABC):
+    """Subclasses step and restart games. Their infos are new arrays with one entry for each game."""
+
+    def __init__(
+        self, num_envs: int, observation_space: Box, action_count: int, autoreset_mode: AutoresetMode | str
+    ) -> None:
+        self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_ENVS)
+        if (size := self.num_envs * observation_space.low.nbytes) > checks.MAX_BATCH_BYTES:
+            raise InvalidInput(
+                f"one batch of observations would take {size / 2**30:,.1f} GiB, and the limit is "
+                f"{checks.MAX_BATCH_BYTES // 2**30} GiB; use fewer games or smaller observations"
+            )
+        self.autoreset_mode = _MODES[checks.choice("autoreset_mode", autoreset_mode, _MODES)]
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = observation_space
+        self.single_action_space = Discrete(action_count)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._action_count = action_count
+        self._everyone = np.ones(self.num_envs, bool)
+        self._ended = np.zeros(self.num_envs, bool)
+        self._started = False
+
+    @cached_property
+    def observation_space(self) -> Space:  # type: ignore[override]
+        """Built on demand, because its bounds take four times the memory of a batch."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @abstractmethod
+    def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
+        """Step each game, but begin a new episode, with no reward and no ending, where `restart` is set."""
+
+    @abstractmethod
+    def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: np.ndarray) -> Infos:
+        """Begin a new episode where `mask` is set, and write those games' rows of `observations`."""
+
+    @abstractmethod
+    def _observe_games(self, observations: np.ndarray) -> None:
+        """Write what each game last showed."""
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, Infos]:
+        """Restart every game, or those in `options["reset_mask"]`. One seed gives game i the seed `seed + i`."""
+        seeds = self._seeds(seed)
+        mask = np.asarray((options or {}).get("reset_mask", self._everyone))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InvalidInput(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}")
+        mask, observations = mask.copy(), self._new_observations()
+        if not mask.all():
+            self._require_start()
+            self._observe_games(observations)
+        infos = self._restart_games(mask, seeds, observations)
+        self._ended[mask] = False
+        self._started = True
+        return observations, _only(infos, mask)
+
+    def step(self, actions: Any) -> Step:
+        self._require_start()
+        actions = checks.actions(actions, self.num_envs, self._action_count)
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(
+                f"game {self._ended.argmax()} has ended and autoreset is disabled; "
+                'call reset(options={"reset_mask": terminated | truncated}) first'
+            )
+        observations, rewards, terminated, truncated, infos = self._step_games(actions, self._ended)
+        ended, finals = terminated | truncated, {}
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            self._ended = ended
+        elif np.count_nonzero(ended):
+            finals = _finals(observations, infos, ended)
+            infos = self._restart_games(ended, None, observations)
+        for key in tuple(infos):
+            infos["_" + key] = self._everyone.copy()
+        infos.update(finals)
+        return observations, rewards, terminated, truncated, infos
+
+    def _new_observations(self) -> np.ndarray:
+        space: Any = self.single_observation_space
+        return np.empty((self.num_envs, *space.shape), space.dtype)
+
+    def _require_start(self) -> None:
+        if not self._started:
+            raise ResetNeeded("call reset() on every game first")
+
+    def _seeds(self, seed: Any) -> Sequence[int | None] | None:
+        if seed is None:
+            return None
+        if np.ndim(seed) == 0:
+            return range(checks.seed(seed), int(seed) + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InvalidInput(f"give one seed, or one for each of the {self.num_envs} games, not {len(seed)}")
+        return [None if one is None else checks.seed(one) for one in seed]
+
+
+def _only(infos: Infos, mask: np.ndarray) -> Infos:
+    """The infos of some games, laid out as Gymnasium does: zeros elsewhere, and a mask beside each key."""
+    return {key: values * mask for key, values in infos.items()} | {"_" + key: mask.copy() for key in infos}
+
+
+def _finals(observations: np.ndarray, infos: Infos, ended: np.ndarray) -> Infos:
+    final_obs = np.empty(len(ended), object)
+    for index in ended.nonzero()[0].tolist():
+        final_obs[index] = observations[index].copy()
+    return {
+        "final_obs": final_obs,
+        "_final_obs": ended.copy(),
+        "final_info": _only(infos, ended),
+        "_final_info": ended.copy(),
+    }

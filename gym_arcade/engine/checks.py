@@ -1,0 +1,84 @@
+"""Checks on what users pass in. Each returns the clean value, or raises an error that says what would do."""
+
+import operator
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gym_arcade.errors import InvalidInput
+
+Option = TypeVar("Option")
+
+MAX_ENVS = 2**20
+MAX_FRAME_STACK = 64
+MAX_FRAME_SKIP = 1000
+MAX_SCREEN_SIDE = 4096
+MAX_BATCH_BYTES = 4 * 2**30
+
+
+def whole(name: str, value: Any, lowest: int = 1, highest: float = 2**62) -> int:
+    """A whole number within bounds."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not lowest <= value <= highest:
+        span = f"of at least {lowest}" if highest >= 2**62 else f"from {lowest} to {highest:,}"
+        raise InvalidInput(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """True or False. The string "False" is neither."""
+    return bool(choice(name, value, (True, False)))
+
+
+def choice(name: str, value: Any, options: Collection[Option]) -> Option:
+    """One of the options."""
+    if isinstance(value, np.ndarray) or value not in list(options):
+        raise InvalidInput(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
+def seed(value: Any) -> int:
+    return whole("seed", value, 0, np.inf)
+
+
+def frame_stack(value: Any) -> int:
+    return whole("frame_stack", value, 1, MAX_FRAME_STACK)
+
+
+def frame_skip(value: Any) -> int:
+    return whole("frame_skip", value, 1, MAX_FRAME_SKIP)
+
+
+def screen_size(value: Any, smallest: int = 8) -> tuple[int, int]:
+    """Two sides, in pixels."""
+    if not isinstance(value, tuple | list | np.ndarray) or np.shape(value) != (2,):
+        raise InvalidInput(f"screen_size must be two whole numbers, such as (84, 84), not {value!r}")
+    first, second = (whole("each side of screen_size", side, smallest, MAX_SCREEN_SIDE) for side in value)
+    return first, second
+
+
+def action(value: Any, count: int) -> int:
+    """One of `count` actions, from any single number that equals one."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        array = np.asarray(value)
+        number = array.item() if array.size == 1 and array.dtype.kind in "biuf" else -1
+    if not (0 <= number < count and number == int(number)):
+        raise InvalidInput(f"an action must be a whole number from 0 to {count - 1}, not {value!r}")
+    return int(number)
+
+
+def actions(values: Any, num_envs: int, count: int) -> np.ndarray:
+    """One of `count` actions for each game, as a new int64 array."""
+    array = np.asarray(values)
+    if array.shape != (num_envs,):
+        raise InvalidInput(f"actions must have shape ({num_envs},), one for each game, not {array.shape}")
+    if array.dtype.kind not in "biu":
+        raise InvalidInput(f"actions must be whole numbers, not {array.dtype}")
+    clean = array.astype(np.int64)
+    # Read as unsigned, a negative action is the largest, so one pass finds both faults.
+    worst = clean.view(np.uint64).argmax()
+    if not 0 <= clean[worst] < count:
+        raise InvalidInput(f"actions must be from 0 to {count - 1}, but game {worst} got {array[worst]}")
+    return clean

@@ -1,0 +1,127 @@
+"""Compiled stepping: frame skip, frame stack and time limit, around any game's three kernels."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from gym_arcade.engine.jit import kernel, kernel_of
+
+
+class Stepper:
+    """The kernels of one game and view. Those for a batch work on the games from `first` up to `stop`.
+
+    `history` is (games, depth, frame size): a ring of each game's latest frames.
+    """
+
+    def __init__(self, rules_module: str, view_module: str) -> None:
+        self._modules = rules_module, view_module
+        start, advance = import_module(rules_module).start, import_module(rules_module).advance
+        observe = import_module(view_module).observe
+        game_kernel = kernel_of(__name__, rules_module, view_module)
+        inlined = kernel_of(__name__, rules_module, view_module, inline=True)
+
+        @inlined
+        def restart(state: Any, rules: Any) -> None:
+            status = state.status
+            status.reward, status.score, status.steps = 0.0, 0, 0
+            status.terminated = status.truncated = False
+            start(state, rules)
+
+        @inlined
+        def play(state: Any, rules: Any, action: int, frame_skip: int) -> None:
+            status = state.status
+            status.reward = 0.0
+            status.steps += 1
+            for _ in range(frame_skip):
+                advance(state, rules, action)
+                if status.terminated or status.truncated:
+                    break
+
+        @inlined
+        def look(state: Any, rules: Any, ring: np.ndarray, observation: np.ndarray) -> None:
+            depth, steps = len(ring), state.status.steps
+            observe(state, rules, ring[steps % depth] if depth > 1 else observation)
+            if depth > 1:
+                _unroll(ring, steps, observation)
+
+        @game_kernel
+        def step_one(
+            states: np.ndarray, rules: np.ndarray, history: np.ndarray, frame_skip: int, action: int, out: np.ndarray
+        ) -> tuple[float, bool, bool, int]:
+            play(states[0], rules[0], action, frame_skip)
+            look(states[0], rules[0], history[0], _rows(out, 1)[0])
+            status = states[0].status
+            return status.reward, status.terminated, status.truncated, status.score
+
+        @game_kernel
+        def step_batch(
+            first: int,
+            stop: int,
+            states: np.ndarray,
+            rules: np.ndarray,
+            history: np.ndarray,
+            frame_skip: int,
+            max_steps: int,
+            actions: np.ndarray,
+            restarts: np.ndarray,
+            out: np.ndarray,
+            rewards: np.ndarray,
+            terminated: np.ndarray,
+            truncated: np.ndarray,
+            scores: np.ndarray,
+        ) -> None:
+            rows = _rows(out, len(states))
+            for i in range(first, stop):
+                if restarts[i]:
+                    restart(states[i], rules[0])
+                else:
+                    play(states[i], rules[0], actions[i], frame_skip)
+                look(states[i], rules[0], history[i], rows[i])
+                status = states[i].status
+                rewards[i], scores[i] = status.reward, status.score
+                terminated[i], truncated[i] = status.terminated, status.truncated or status.steps >= max_steps
+
+        @game_kernel
+        def look_batch(
+            first: int,
+            stop: int,
+            states: np.ndarray,
+            rules: np.ndarray,
+            history: np.ndarray,
+            mask: np.ndarray,
+            restart_first: bool,
+            out: np.ndarray,
+        ) -> None:
+            rows = _rows(out, len(states))
+            for i in range(first, stop):
+                if mask[i]:
+                    if restart_first:
+                        restart(states[i], rules[0])
+                    look(states[i], rules[0], history[i], rows[i])
+
+        self.step_one, self.step_batch, self.look_batch = step_one, step_batch, look_batch
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return stepper_for, self._modules
+
+
+@cache
+def stepper_for(rules_module: str, view_module: str) -> Stepper:
+    return Stepper(rules_module, view_module)
+
+
+@kernel
+def _rows(array: np.ndarray, count: int) -> np.ndarray:
+    return array.reshape(count, array.size // count)
+
+
+@kernel
+def _unroll(ring: np.ndarray, steps: int, observation: np.ndarray) -> None:
+    """Lay the ring out oldest first. An episode's first frame stands in for those before it."""
+    depth, size = ring.shape
+    for place in range(depth):
+        frame, target = ring[max(steps - (depth - 1 - place), 0) % depth], observation[place * size :]
+        for i in range(size):
+            target[i] = frame[i]

@@ -1,0 +1,168 @@
+"""The two views of a built-in game: one `Env`, and a `VectorEnv` that agrees with it step for step."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode
+
+from gym_arcade.engine import checks
+from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
+from gym_arcade.engine.game import Game
+from gym_arcade.engine.records import fields_of
+from gym_arcade.engine.stepping import stepper_for
+from gym_arcade.engine.streams import stream_from
+from gym_arcade.engine.threads import Threads
+from gym_arcade.engine.window import Window
+from gym_arcade.errors import UnknownKeyword
+
+RENDER_MODES = ["human", "rgb_array"]
+MAX_THREADS = 256
+
+
+class _View:
+    """What both views hold: the game, the states of its copies in play, and the window."""
+
+    game_type: ClassVar[type[Game]]
+    metadata: dict[str, Any]
+    render_mode: str | None
+
+    def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
+        known = inspect.signature(self.game_type).parameters
+        if unknown := keywords.keys() - known.keys():
+            raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
+        self.game = game = self.game_type(**keywords)
+        self.frame_stack = game.frame_stack
+        self.render_mode = checks.choice("render_mode", render_mode, [None, *RENDER_MODES])
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.ticks_per_second / game.frame_skip}
+        self._stepper = stepper_for(game.rules_module, game.view_module)
+        self._window = Window("gym_arcade", self.metadata["render_fps"])
+
+    def _allocate(self, count: int) -> None:
+        space, depth = self.game.observation_space, self.frame_stack
+        self.states = self.game.state_type.zeros(count)
+        self._history = np.zeros((count, depth, space.low.size // depth if depth > 1 else 0), space.dtype)
+
+    def _show(self) -> None:
+        self._window.show(self.game.draw_for_window(self.states, 0))
+        if (sound := self.game.sound(fields_of(self.states))) is not None:
+            self._window.play(sound)
+
+
+class GameEnv(_View, gymnasium.Env):
+    """One game. Its keywords are those of `game_type`."""
+
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
+        self._load_game(render_mode, keywords)
+        self._allocate(1)
+        self.observation_space = space = self.game.observation_space
+        self.action_space = Discrete(len(self.game.action_names))
+        self._shape, self._dtype, self._action_count = space.shape, space.dtype, len(self.game.action_names)
+        self._only_game = np.ones(1, bool)
+        self._seeded_from: np.random.Generator | None = None
+        self._playing = False
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Infos]:
+        super().reset(seed=None if seed is None else checks.seed(seed))
+        # The generator is new after a seed, and also when a user has assigned `np_random`.
+        if self.np_random is not self._seeded_from:
+            self._seeded_from = self.np_random
+            self.states["stream"] = stream_from(self.np_random)
+        observation = np.empty(self._shape, self._dtype)
+        self._stepper.look_batch(0, 1, self.states, self.game.rules, self._history, self._only_game, True, observation)
+        self._playing = True
+        if self.render_mode == "human":
+            self._show()
+        return observation, {"score": 0}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Infos]:
+        if not self._playing:
+            raise ResetNeeded("the episode is over, or has not begun; call reset() before step()")
+        # Plain integers skip the call, which would be a tenth of the step.
+        if type(action) is not int or not 0 <= action < self._action_count:
+            action = checks.action(action, self._action_count)
+        game, observation = self.game, np.empty(self._shape, self._dtype)
+        reward, terminated, truncated, score = self._stepper.step_one(
+            self.states, game.rules, self._history, game.frame_skip, action, observation
+        )
+        self._playing = not terminated
+        if self.render_mode == "human":
+            self._show()
+        return observation, reward, terminated, truncated, {"score": score}
+
+    def render(self) -> Any:
+        if self._seeded_from is None:
+            raise ResetNeeded("call reset() before render()")
+        return self.game.draw(self.states, 0) if self.render_mode == "rgb_array" else None
+
+    def close(self) -> None:
+        self._window.close()
+
+
+class GameVectorEnv(_View, AutoresetVectorEnv):
+    """Many games, stepped by one compiled call. In `human` mode the window shows the first."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int = 1,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._load_game(render_mode, keywords)
+        super().__init__(num_envs, self.game.observation_space, len(self.game.action_names), autoreset_mode)
+        self._allocate(self.num_envs)
+        unlimited = max_episode_steps is None or max_episode_steps == -1
+        self._max_steps = 2**62 if unlimited else checks.whole("max_episode_steps", max_episode_steps)
+        self._threads = Threads(checks.whole("num_threads", num_threads, 1, MAX_THREADS), self.num_envs)
+
+    def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
+        count, game = self.num_envs, self.game
+        observations, rewards, scores = self._new_observations(), np.empty(count), np.empty(count, np.int64)
+        terminated, truncated = np.empty(count, bool), np.empty(count, bool)
+        self._threads.run(
+            self._stepper.step_batch,
+            *(self.states, game.rules, self._history, game.frame_skip, self._max_steps, actions, restart),
+            *(observations, rewards, terminated, truncated, scores),
+        )
+        if self.render_mode == "human":
+            self._show()
+        return observations, rewards, terminated, truncated, {"score": scores}
+
+    def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: np.ndarray) -> Infos:
+        if seeds is not None or not self._started:
+            self._seed(mask, seeds or [None] * self.num_envs)
+        self._look(mask, True, observations)
+        if self.render_mode == "human" and mask[0]:
+            self._show()
+        return {"score": self.states["status"]["score"].copy()}
+
+    def _observe_games(self, observations: np.ndarray) -> None:
+        self._look(self._everyone, False, observations)
+
+    def _look(self, mask: np.ndarray, restart: bool, out: np.ndarray) -> None:
+        self._stepper.look_batch(0, self.num_envs, self.states, self.game.rules, self._history, mask, restart, out)
+
+    def _seed(self, mask: np.ndarray, seeds: Sequence[int | None]) -> None:
+        streams = self.states["stream"]
+        for index in mask.nonzero()[0].tolist():
+            if seeds[index] is not None or not self._started:
+                streams[index] = stream_from(np.random.default_rng(seeds[index]))
+
+    def render(self) -> tuple[np.ndarray, ...] | None:
+        self._require_start()
+        if self.render_mode != "rgb_array":
+            return None
+        return tuple(self.game.draw(self.states, index) for index in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._threads.close()
+        self._window.close()

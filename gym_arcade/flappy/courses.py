@@ -1,0 +1,40 @@
+"""The courses, and the rules record that a course and a screen make."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_arcade.engine import checks
+from gym_arcade.flappy.rules import START_SPEED, Rules
+
+SCREEN = (288, 512)
+GAP = 100
+
+# What each course changes.
+COURSES: dict[str, dict[str, float]] = {
+    "standard": {},
+    "wide": {"highest_gap_top": 80, "gap_top_step": 1, "gap_top_choices": 142},
+    # At a changing speed, a fixed return point would let the pipes bunch until no bird could pass.
+    "rush": {"speed_gain": 0.02, "top_speed": 6.0, "pipe_spacing": 150.0},
+}
+
+
+def course_rules(
+    course: str, score_limit: int | None, screen: tuple[int, int] = SCREEN, gap: int = GAP, **others: Any
+) -> np.ndarray:
+    """The rules for a course on a (width, height) screen."""
+    width, height = screen
+    standard = {
+        "width": width,
+        "height": height,
+        "ground": height * 0.79,
+        "bird_x": int(width * 0.2),
+        "gap": gap,
+        "highest_gap_top": int(height * 0.79 * 0.2) + 20,
+        "gap_top_step": 10,
+        "gap_top_choices": 8,
+        "top_speed": START_SPEED,
+        "score_limit": 2**62 if score_limit is None else checks.whole("score_limit", score_limit, 0),
+        "course_by_episode": True,
+    }
+    return Rules.of(**standard | COURSES[checks.choice("course", course, COURSES)] | others)
