@@ -1,0 +1,170 @@
+"""Gymnasium vector environments as Stable-Baselines3 wants them."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import iterate
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from gym_arcade.agents.seeds import training_seeds
+from gym_arcade.agents.vector import make_vector
+from gym_arcade.errors import InvalidInput
+from gym_arcade.wrappers.frame_stack import autoreset_mode_of
+
+
+class SB3VecEnv(VecEnv):
+    """Any Gymnasium vector environment as a `VecEnv`, with the episode statistics that `Monitor` would add.
+
+    SB3 wants an ended game restarted within the same step. If the environment's autoreset mode does not do that,
+    the adapter does, through `reset_mask`.
+    """
+
+    def __init__(self, vector_env: VectorEnv) -> None:
+        if not isinstance(vector_env, VectorEnv):
+            raise InvalidInput(f"SB3VecEnv takes a vector environment from gymnasium.make_vec, not {vector_env}")
+        self.vector_env = vector_env
+        super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
+        self.metadata = dict(vector_env.metadata)
+        self._restarts_itself = autoreset_mode_of(vector_env) is AutoresetMode.SAME_STEP
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._born = time.time()
+
+    def reset(self) -> Any:
+        if any(options != self._options[0] for options in self._options):
+            raise InvalidInput("a Gymnasium vector environment takes one set of reset options for all its games")
+        observations, infos = self.vector_env.reset(seed=_shortest(self._seeds), options=self._options[0] or None)
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = _split(infos, self.num_envs)
+        return _owned(observations)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, batch_infos = self.vector_env.step(self._actions)
+        observations, dones = _owned(observations), np.logical_or(terminated, truncated)
+        self._returns += rewards
+        self._lengths += 1
+        rewards, timed_out = np.array(rewards, np.float32), dones & np.logical_not(terminated)
+        infos = _split({**batch_infos, "TimeLimit.truncated": timed_out}, self.num_envs)
+        if ended := dones.nonzero()[0].tolist():
+            if self._restarts_itself:
+                self._unpack_finals(ended, infos, batch_infos)
+            else:
+                observations = self._restart(ended, dones, infos, observations)
+            elapsed = round(time.time() - self._born, 6)
+            for i in ended:
+                infos[i]["episode"] = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": elapsed}
+            self._returns[dones], self._lengths[dones] = 0, 0
+        return observations, rewards, dones, infos
+
+    def _unpack_finals(self, ended: list[int], infos: list[dict], batch_infos: dict) -> None:
+        for i, final_info in zip(ended, _split(batch_infos.get("final_info", {}), self.num_envs, ended), strict=True):
+            final_info["TimeLimit.truncated"] = infos[i].pop("TimeLimit.truncated")
+            final_info["terminal_observation"] = batch_infos["final_obs"][i]
+            self.reset_infos[i], infos[i] = infos[i], final_info
+
+    def _restart(self, ended: list[int], dones: np.ndarray, infos: list[dict], finals: Any) -> Any:
+        rows = list(iterate(self.vector_env.observation_space, finals))
+        observations, reset_infos = self.vector_env.reset(options={"reset_mask": dones.copy()})
+        if isinstance(finals, np.ndarray) and not np.array_equal(finals[~dones], observations[~dones], equal_nan=True):
+            raise InvalidInput(
+                f"{self.vector_env} restarted games that reset_mask left out; make it with "
+                'autoreset_mode=SAME_STEP, or with vectorization_mode="sync"'
+            )
+        for i, reset_info in zip(ended, _split(reset_infos, self.num_envs, ended), strict=True):
+            infos[i]["terminal_observation"], self.reset_infos[i] = rows[i], reset_info
+        return _owned(observations)
+
+    def get_images(self) -> Sequence[Any]:
+        return self.vector_env.render() or [None] * self.num_envs
+
+    def close(self) -> None:
+        self.vector_env.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Games that are not separate objects all answer with the vector environment's attribute."""
+        layer: Any = self.vector_env
+        if attr_name in ("observation_space", "action_space"):
+            attr_name = f"single_{attr_name}"
+        while not hasattr(layer, attr_name) and hasattr(layer, "env"):
+            layer = layer.env
+        if hasattr(layer, "get_attr") and (attr_name == "spec" or not hasattr(layer, attr_name)):
+            if not all(layer.call("has_wrapper_attr", attr_name)):  # asking blindly would kill an async worker
+                raise AttributeError(f"the environments have no attribute {attr_name!r}")
+            return self._pick(layer.get_attr(attr_name), indices)
+        return self._pick([getattr(layer, attr_name)] * self.num_envs, indices)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._separate_games(indices, "set_attr").set_attr(attr_name, [value] * self.num_envs)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        return list(self._separate_games(indices, "env_method").call(method_name, *args, **kwargs))
+
+    def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+        """True for `Monitor`, whose work the adapter does."""
+        return self._pick([wrapper_class.__name__ == "Monitor"] * self.num_envs, indices)
+
+    def _pick(self, values: Sequence[Any], indices: VecEnvIndices) -> list[Any]:
+        return [values[i] for i in self._get_indices(indices)]
+
+    def _separate_games(self, indices: VecEnvIndices, method: str) -> Any:
+        games = self.vector_env.unwrapped
+        if not hasattr(games, "call") or list(self._get_indices(indices)) != list(range(self.num_envs)):
+            raise InvalidInput(f"{method} works only on all the games of a sync or async vector environment at once")
+        return games
+
+
+class _TrainingVecEnv(SB3VecEnv):
+    """SB3 gives game i the seed `seed + i`, so seeds 1 and 2 would share all but one game. Here they share none."""
+
+    leg = 0
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        self._seeds = [None] * self.num_envs if seed is None else list(training_seeds(seed, self.num_envs, self.leg))
+        return self._seeds
+
+
+def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> _TrainingVecEnv:
+    """`n_envs` games of any id, ready for SB3. Other keywords go to the environment."""
+    envs = _TrainingVecEnv(make_vector(env_id, n_envs, kwargs.pop("autoreset_mode", AutoresetMode.SAME_STEP), **kwargs))
+    envs.seed(seed)
+    return envs
+
+
+def _shortest(seeds: list[int | None]) -> Any:
+    """One seed where that says the same, since not every vector environment takes a list."""
+    first = seeds[0]
+    return first if seeds == [None if first is None else first + i for i in range(len(seeds))] else seeds
+
+
+def _owned(observations: Any) -> Any:
+    """A copy. An environment that reuses its array would have SB3 store each next observation as this one."""
+    if isinstance(observations, dict):
+        return {key: _owned(value) for key, value in observations.items()}
+    return tuple(map(_owned, observations)) if isinstance(observations, tuple) else np.array(observations)
+
+
+def _split(infos: dict[str, Any], count: int, which: list[int] | None = None) -> list[dict[str, Any]]:
+    """Gymnasium's dictionary of arrays as SB3's list of dictionaries, for all games or for some."""
+    rows: list[dict[str, Any]] = [{} for _ in which or range(count)]
+    for key, column in infos.items():
+        if key in ("final_obs", "final_info") or (key.startswith("_") and key[1:] in infos):
+            continue
+        if isinstance(column, dict):
+            values = _split(column, count, which)
+        else:
+            column = np.asarray(column)[which or slice(None)]
+            values = column.tolist() if column.ndim == 1 else list(column)
+        present = infos["_" + key][which or slice(None)].tolist() if "_" + key in infos else [True] * len(rows)
+        for row, value, is_present in zip(rows, values, present, strict=True):
+            if is_present:
+                row[key] = value
+    return rows

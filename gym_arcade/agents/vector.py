@@ -1,0 +1,49 @@
+"""Making a vector environment from any id, ours or not."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import ArcadeError, InvalidInput
+from gym_arcade.registration import NAMESPACE, qualified
+
+
+def spec_of(env_id: str) -> EnvSpec:
+    """The registration of an id, which may start with a module to import, as in "my_games:Pong-v0"."""
+    module, _, name = qualified(env_id).rpartition(":")
+    with _as_invalid_input(env_id):
+        if module:
+            import_module(module)
+        return gymnasium.spec(name)
+
+
+def make_vector(env_id: str, num_envs: int, autoreset_mode: AutoresetMode, **keywords: Any) -> VectorEnv:
+    """Our own ids get their native vector environment. Others run side by side, since theirs may lack the mode."""
+    spec, num_envs = spec_of(env_id), checks.whole("the number of environments", num_envs, 1, checks.MAX_ENVS)
+    with _as_invalid_input(env_id):
+        if spec.namespace == NAMESPACE and spec.vector_entry_point:
+            return gymnasium.make_vec(spec, num_envs, autoreset_mode=autoreset_mode, **keywords)
+        return gymnasium.make_vec(spec, num_envs, "sync", {"autoreset_mode": autoreset_mode}, **keywords)
+
+
+def make_single(env_id: str, **keywords: Any) -> gymnasium.Env:
+    with _as_invalid_input(env_id):
+        return gymnasium.make(spec_of(env_id).id, **keywords)
+
+
+@contextmanager
+def _as_invalid_input(env_id: str) -> Iterator[None]:
+    try:
+        yield
+    except (gymnasium.error.Error, ModuleNotFoundError, TypeError) as error:
+        # Gymnasium re-raises a TypeError with every keyword appended; the original says it better.
+        cause = error.__context__ if isinstance(error.__context__, ArcadeError) else error
+        if cause is error and isinstance(error, ArcadeError):
+            raise
+        raise InvalidInput(f"cannot make {env_id}: {cause}") from error

@@ -1,0 +1,138 @@
+"""Frame stacking in the shapes that Stable-Baselines3 takes as they are.
+
+Stacks are oldest first, and an episode's first frame stands in for those before it.
+"""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box, Space
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+
+COLOUR_CHANNELS = (1, 3, 4)
+
+
+class FrameStack(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
+    """Observe the last `n` observations: images as (n × channels, height, width), anything else as a flat vector.
+
+    An image is a uint8 array with two axes, or any array with three. Unless `channels_last` says, the shorter end of
+    a three-axis image is its channels.
+    """
+
+    def __init__(self, env: gymnasium.Env, n: int, channels_last: bool | None = None) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, n=n, channels_last=channels_last)
+        super().__init__(env)
+        self._stacks = _Stacks(env.observation_space, 1, n, channels_last)
+        self.observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        frame, info = self.env.reset(seed=seed, options=options)
+        self._stacks.fill(0, frame)
+        return self._stacks.read(0), info
+
+    def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict]:
+        frame, reward, terminated, truncated, info = self.env.step(action)
+        self._stacks.push(frame)
+        return self._stacks.read(0), reward, terminated, truncated, info
+
+
+class VectorFrameStack(VectorWrapper):
+    """`FrameStack` for a vector environment, in any autoreset mode. `final_obs` is stacked too."""
+
+    def __init__(self, envs: VectorEnv, n: int, channels_last: bool | None = None) -> None:
+        super().__init__(envs)
+        self._stacks = _Stacks(envs.single_observation_space, envs.num_envs, n, channels_last)
+        self.single_observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
+        self.observation_space = batch_space(self._stacks.space, envs.num_envs)
+        self._mode = autoreset_mode_of(envs)
+        self._ended = np.zeros(envs.num_envs, bool)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        mask = (options or {}).get("reset_mask", slice(None))
+        # Gymnasium's own vector environments take the mask out of the options, so they get a copy.
+        frames, infos = self.env.reset(seed=seed, options=options and dict(options))
+        self._stacks.fill(mask, frames[mask])
+        self._ended[mask] = False
+        return self._stacks.read(slice(None)), infos
+
+    def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict]:
+        frames, rewards, terminated, truncated, infos = self.env.step(actions)
+        ended = np.logical_or(terminated, truncated)
+        self._stacks.push(frames)
+        if self._mode is AutoresetMode.SAME_STEP:
+            restarted = ended
+            if ended.any():
+                infos = infos | {"final_obs": self._stack_finals(infos["final_obs"], ended)}
+        else:
+            restarted, self._ended = self._ended, ended
+        if restarted.any():
+            self._stacks.fill(restarted, frames[restarted])
+        return self._stacks.read(slice(None)), rewards, terminated, truncated, infos
+
+    def _stack_finals(self, final_frames: np.ndarray, ended: np.ndarray) -> np.ndarray:
+        stacks = np.empty(self.num_envs, object)
+        for index in ended.nonzero()[0].tolist():
+            self._stacks.replace_newest(index, final_frames[index])
+            stacks[index] = self._stacks.read(index)
+        return stacks
+
+
+def autoreset_mode_of(envs: VectorEnv) -> AutoresetMode:
+    """The mode that a vector environment really runs in."""
+    # Before Gymnasium 1.4, stock vector environments of one class share their metadata, and the last one made wins.
+    declared = envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+    return AutoresetMode(getattr(envs.unwrapped, "autoreset_mode", declared))
+
+
+class _Stacks:
+    """The latest frames of several environments, in a ring that they turn together."""
+
+    def __init__(self, space: Space, count: int, n: int, channels_last: bool | None) -> None:
+        if not isinstance(space, Box):
+            raise InvalidInput(f"frame stacking needs a Box observation, not {space}; wrap it in FlattenObservation")
+        self.depth, shape = checks.frame_stack(n), space.shape
+        self._channels_last = len(shape) == 3 and (_ends_in_channels(shape) if channels_last is None else channels_last)
+        if len(shape) == 3:
+            self._frame_shape = (shape[2], *shape[:2]) if self._channels_last else shape
+        else:
+            self._frame_shape = (1, *shape) if len(shape) == 2 and space.dtype == np.uint8 else (space.low.size,)
+        low, high = (np.concatenate([self._arranged(bound)[0]] * self.depth) for bound in (space.low, space.high))
+        self.space = Box(low, high, dtype=low.dtype.type)
+        self._ring = np.zeros((count, self.depth, *self._frame_shape), space.dtype)
+        self._orders = [np.roll(np.arange(self.depth), -1 - newest) for newest in range(self.depth)]
+        self._newest: int | None = None
+
+    def fill(self, which: Any, frames: Any) -> None:
+        self._newest = self._newest or 0
+        self._ring[which] = self._arranged(frames)[:, None]
+
+    def push(self, frames: Any) -> None:
+        if self._newest is None:
+            raise ResetNeeded("call reset() on the stacked environment before step()")
+        self._newest = (self._newest + 1) % self.depth
+        self.replace_newest(slice(None), frames)
+
+    def replace_newest(self, which: int | slice, frames: Any) -> None:
+        self._ring[which, self._newest] = self._arranged(frames)
+
+    def read(self, which: int | slice) -> np.ndarray:
+        """A new array: one stack for an index, a batch for a slice."""
+        order, shape = self._orders[self._newest or 0], self.space.shape
+        if isinstance(which, int):
+            return self._ring[which].take(order, axis=0).reshape(shape)
+        return self._ring[which].take(order, axis=1).reshape(-1, *shape)
+
+    def _arranged(self, frames: Any) -> np.ndarray:
+        """One frame or a batch, as a batch in the stack's layout."""
+        frames = np.asarray(frames)
+        return (np.moveaxis(frames, -1, -3) if self._channels_last else frames).reshape(-1, *self._frame_shape)
+
+
+def _ends_in_channels(shape: tuple[int, ...]) -> bool:
+    return shape[2] < shape[0] or (shape[2] == shape[0] and shape[2] in COLOUR_CHANNELS)
