@@ -25,7 +25,7 @@ def td_loss(
     """
     size, n_heads, n_actions = values.shape
     loss = 0.0
-    gradient = np.zeros_like(values)
+    gradient = np.zeros(values.shape, np.float32)
     td_errors = np.zeros(size)
     for i in range(size):
         learners = 0

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_arcade.agents.dqn.policies import MlpPolicy
 from gym_arcade.errors import InvalidInput
 
 Rule = tuple[str, Callable[[Any], bool]]
@@ -43,6 +44,7 @@ RULES: dict[str, Rule] = {
     "batch_size": COUNT,
     "buffer_size": COUNT,
     "learning_starts": AMOUNT,
+    "gradient_steps": ("a whole number; for a fraction, give replay_ratio", lambda value: isinstance(value, Integral)),
     "target_update_interval": COUNT,
     "gamma": SHARE,
     "tau": SHARE,
@@ -53,6 +55,10 @@ RULES: dict[str, Rule] = {
 
 
 def check_settings(model: Any) -> None:
+    if not issubclass(model.policy_class, MlpPolicy):
+        raise InvalidInput("that file is from stock SB3; open it with stable_baselines3.DQN.load")
+    if "n_heads" in model.policy_kwargs:
+        raise InvalidInput("pass n_heads to DQN itself, not in policy_kwargs")
     for name, (wanted, holds) in RULES.items():
         if not holds(getattr(model, name)):
             raise InvalidInput(f"{name} must be {wanted}, not {getattr(model, name)!r}")

@@ -1,12 +1,12 @@
 """When updates and target copies fall due. Time is counted in transitions, so the number of envs changes nothing."""
 
-from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache
 
 
 def due(
     start: int, stop: int, ratio: Fraction, train_freq: int, learning_starts: int, target_interval: int
-) -> Iterator[tuple[int, int]]:
+) -> list[tuple[int, int]]:
     """What one env would do after `start` and up to `stop`, in order, as pairs of (target copies, then updates).
 
     Every multiple of `train_freq` after `learning_starts` earns `ratio * train_freq` updates. Fractions carry over.
@@ -16,10 +16,23 @@ def due(
     def updates_by(time: int) -> int:
         return max(time // train_freq - unpaid, 0) * earned // per
 
+    work: list[tuple[int, int]] = []
     while start < stop:
-        done, time = updates_by(start), stop
-        if earned:
-            next_update = (unpaid + ((done + 1) * per + earned - 1) // earned) * train_freq
-            time = min(next_update, stop)
-        yield time // target_interval - start // target_interval, updates_by(time) - done
+        # An update at the very time of a copy comes after it, so each stretch ends just before a copy.
+        time = min(((start + 1) // target_interval + 1) * target_interval - 1, stop)
+        copies, updates = int((start + 1) % target_interval == 0), updates_by(time) - updates_by(start)
+        if work and not work[-1][1]:
+            copies += work.pop()[0]
+        work.append((copies, updates))
         start = time
+    return work
+
+
+@cache
+def as_fraction(ratio: float) -> Fraction:
+    """The fraction that was meant: ten times 0.1 must earn a whole update."""
+    return Fraction(float(ratio)).limit_denominator(10**9)
+
+
+def ramp(first: float, last: float, step: int, steps: float) -> float:
+    return last if step >= steps else first + (last - first) * step / steps

@@ -73,7 +73,7 @@ class FrameReplayBuffer(ReplayBuffer):
         self.nbytes = capacity * frame_bytes + size * (record.itemsize + n_heads + SUM_TREE_BYTES) + rows * 8
         require_memory(size, self.nbytes, self.device)
 
-        self.frames = FrameRing(capacity, frame_size, getattr(th, self._dtype.name), self.device)
+        self.frames = FrameRing(capacity, frame_size, self._dtype, self.device)
         self.transitions = np.zeros((rows, n_envs), record)
         self.masks = np.zeros((rows, n_envs, n_heads), bool)
         self._oldest_frames = np.zeros(rows, np.int64)

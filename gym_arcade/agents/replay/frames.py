@@ -7,10 +7,11 @@ from gym_arcade.engine.jit import kernel
 
 
 class FrameRing:
-    def __init__(self, capacity: int, frame_size: int, dtype: th.dtype, device: th.device) -> None:
+    def __init__(self, capacity: int, frame_size: int, dtype: np.dtype, device: th.device) -> None:
         self.capacity = capacity
         self.written = 0
-        self.data = th.empty((capacity, frame_size), dtype=dtype, device=device)
+        # numpy's zeros take no memory until they are written to.
+        self.data = th.from_numpy(np.zeros((capacity, frame_size), dtype)).to(device)
 
     def append(self, frames: np.ndarray) -> None:
         source = th.from_numpy(frames)

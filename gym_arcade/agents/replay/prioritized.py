@@ -65,7 +65,12 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
     def state(self) -> State:
         state = super().state()
         priorities = self.priorities[: len(state["transitions"]) * self.n_envs]
-        return {**state, "priorities": priorities, "highest_priority": np.array([self._highest])}
+        return {
+            **state,
+            "priorities": priorities,
+            "highest_priority": np.array([self._highest]),
+            "beta": np.array([self.beta], float),
+        }
 
     def load_state(self, state: State) -> None:
         if "priorities" not in state:
@@ -74,7 +79,7 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         priorities = np.array(state["priorities"])
         self._tree = new_tree(self.transitions.size)
         set_leaves(self._tree, np.arange(len(priorities)), priorities)
-        self._highest = float(state["highest_priority"][0])
+        self._highest, self.beta = state["highest_priority"].item(), state["beta"].item()
 
     def _drop_oldest(self) -> None:
         _set_row(self._tree, self._oldest_row, self.n_envs, 0.0)

@@ -1,0 +1,117 @@
+"""Forward and backward passes through a plain stack of dense layers, without modules or autograd.
+
+For such a network, those two cost several times the arithmetic. Any other network goes through them.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch as th
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch import nn
+
+from gym_arcade.agents.dqn.networks import Dueling, QNetwork
+
+Gradients = dict[nn.Parameter, th.Tensor]
+
+
+class Linear:
+    def __init__(self, layer: nn.Linear, gradients: Gradients) -> None:
+        self.weight, self.bias = layer.weight.detach(), layer.bias.detach()
+        self.weight_gradient, self.bias_gradient = gradients[layer.weight], gradients[layer.bias]
+        self.transposed, self.bias_column = self.weight.T, self.bias[:, None]
+        self.narrows, self.widens = layer.out_features <= 16, layer.in_features <= 16
+
+    def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
+        # BLAS is slow at products with short rows, so those are computed transposed.
+        if self.narrows:
+            return th.addmm(self.bias_column, self.weight, x.t()).t(), x
+        return th.addmm(self.bias, x, self.transposed), x
+
+    def learn(self, gradient: th.Tensor, x: th.Tensor) -> None:
+        if self.widens:
+            self.weight_gradient.copy_(x.t().mm(gradient).t())
+        else:
+            th.mm(gradient.t(), x, out=self.weight_gradient)
+        th.sum(gradient, 0, out=self.bias_gradient)
+
+    def backward(self, gradient: th.Tensor, x: th.Tensor) -> th.Tensor:
+        self.learn(gradient, x)
+        return gradient.mm(self.weight)
+
+
+class LayerNorm:
+    def __init__(self, layer: nn.LayerNorm, gradients: Gradients) -> None:
+        self.shape, self.eps = layer.normalized_shape, layer.eps
+        self.affine = layer.weight.detach(), layer.bias.detach()
+        self.gradients = [gradients[layer.weight], gradients[layer.bias]]
+
+    def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
+        y, *statistics = th.native_layer_norm(x, self.shape, *self.affine, self.eps)
+        return y, (x, self.shape, *statistics)
+
+    def backward(self, gradient: th.Tensor, saved: Any) -> th.Tensor:
+        gradient, *own = th.ops.aten.native_layer_norm_backward.default(gradient, *saved, *self.affine, [True] * 3)
+        th._foreach_copy_(self.gradients, own)
+        return gradient
+
+
+class ReLU:
+    def __init__(self, layer: nn.ReLU, gradients: Gradients) -> None:
+        pass
+
+    def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
+        return x.relu_(), x
+
+    def backward(self, gradient: th.Tensor, y: th.Tensor) -> th.Tensor:
+        return th.ops.aten.threshold_backward.default(gradient, y, 0)
+
+
+class Combination:
+    def __init__(self, layer: Dueling, gradients: Gradients) -> None:
+        self.transposed = layer.combination.T.contiguous()
+
+    def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
+        return self.transposed.mm(x.t()).t(), None
+
+    def backward(self, gradient: th.Tensor, saved: None) -> th.Tensor:
+        return gradient.mm(self.transposed)
+
+
+PASSES: dict[type, Callable[[Any, Gradients], Any]] = {
+    nn.Linear: Linear,
+    nn.LayerNorm: LayerNorm,
+    nn.ReLU: ReLU,
+    Dueling: Combination,
+}
+
+
+class DenseStack:
+    """Reads a network's weights in place, and writes their gradients into the tensors given."""
+
+    def __init__(self, layers: list[nn.Module], gradients: Gradients) -> None:
+        self.layers = [PASSES[type(layer)](layer, gradients) for layer in layers]
+        self._saved: list[Any] = [None] * len(layers)
+
+    @classmethod
+    def of(cls, network: QNetwork, gradients: Gradients) -> "DenseStack | None":
+        layers = list(network.q_net)
+        head = layers[-1]
+        if isinstance(head, Dueling):
+            if len(head.streams) > 1:
+                return None
+            layers[-1:] = [*head.streams[0].children(), head]
+        plain = type(network) is QNetwork and type(network.features_extractor) is FlattenExtractor
+        return cls(layers, gradients) if plain and all(type(layer) in PASSES for layer in layers) else None
+
+    def forward(self, x: th.Tensor) -> th.Tensor:
+        x = x.flatten(1)
+        for i, layer in enumerate(self.layers):
+            x, self._saved[i] = layer.forward(x)
+        return x
+
+    def backward(self, gradient: th.Tensor) -> None:
+        """Back through the latest forward pass."""
+        for i in range(len(self.layers) - 1, 0, -1):
+            gradient = self.layers[i].backward(gradient, self._saved[i])
+        self.layers[0].learn(gradient, self._saved[0])

@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pytest
+import stable_baselines3 as sb3
+import torch as th
+from gymnasium import spaces
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gym_arcade.agents.dqn import DuelingCnnPolicy, DuelingMlpPolicy, MlpPolicy, SmallCNN, SmallCnnPolicy
+from gym_arcade.errors import InvalidInput
+from tests.agents.dqn.toys import Noise, image
+
+VECTOR = spaces.Box(-1, 1, (5,))
+
+
+def make(kind=MlpPolicy, space=VECTOR, **kwargs):
+    th.manual_seed(0)
+    return kind(space, spaces.Discrete(3), lambda _: 1e-3, **kwargs)
+
+
+@pytest.mark.parametrize("head_arch", [[], [8]])
+def test_dueling_is_value_plus_centred_advantage(head_arch):
+    layers, obs = make(DuelingMlpPolicy, head_arch=head_arch).q_net.q_net, th.randn(7, 5)
+    streams = th.cat([stream(layers[:-1](obs)) for stream in layers[-1].streams], 1)
+    value, advantage = streams[:, :1], streams[:, 1:]
+    th.testing.assert_close(layers(obs), value + advantage - advantage.mean(1, keepdim=True))
+
+
+@pytest.mark.parametrize(("kind", "space"), [(DuelingMlpPolicy, VECTOR), (DuelingCnnPolicy, image(1, 36, 36))])
+def test_dueling_policies_train_and_save_in_stock_dqn(kind, space, tmp_path):
+    model = sb3.DQN(kind, Noise(space), learning_starts=8, buffer_size=50, batch_size=4, seed=0)
+    obs = space.sample()
+    before = model.policy.action_values(obs)
+    after = model.learn(20).policy.action_values(obs)
+    assert (before != after).all()
+    model.save(tmp_path / "model")
+    model.policy.save(tmp_path / "policy")
+    for policy in (sb3.DQN.load(tmp_path / "model").policy, kind.load(tmp_path / "policy")):
+        assert (policy.action_values(obs) == after).all()
+
+
+def test_the_trunk_gets_the_mean_of_the_heads_gradients():
+    layers = make(n_heads=4).q_net.q_net
+    features = th.randn(7, 64, requires_grad=True)
+    (scaled,) = th.autograd.grad(layers[-1](features).sum(), features)
+    (summed,) = th.autograd.grad(layers[-1].heads(features.expand(4, -1, -1)).sum(), features)
+    th.testing.assert_close(scaled, summed / 4)
+
+
+def test_each_head_has_a_hidden_layer_of_its_own():
+    network = make(n_heads=4, net_arch=[32, 16], layer_norm=True).q_net
+    heads = network.q_net[-1].heads
+    assert [heads[0].weight.shape, heads[-1].weight.shape] == [(4, 32, 16), (4, 16, 3)]
+    network.outputs(th.randn(7, 5))[:, 2].sum().backward()
+    for parameter in heads.parameters():
+        assert parameter.grad.flatten(1).any(1).tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("values", "action"),
+    [([[0, 1, 0], [0, 1, 0], [99, 0, 0], [0, 0, 1]], 1), ([[0, 1, 0], [0, 1, 0], [8, 0, 9], [8, 0, 9]], 2)],
+)
+def test_heads_vote_and_the_mean_breaks_ties(values, action):
+    policy = make(n_heads=4)
+    last = policy.q_net.q_net[-1].heads[-1]
+    last.weight.data.zero_()
+    last.bias.data[:, 0] = th.tensor(values)
+    assert policy.predict(VECTOR.sample())[0] == action
+    assert policy.action_values(np.zeros((2, 5))).tolist() == [np.mean(values, 0).tolist()] * 2
+
+
+@pytest.mark.parametrize("shape", [(4, 84, 84), (3, 84, 84), (2, 160, 240)])
+@pytest.mark.parametrize("normalize_images", [True, False])
+def test_bytes_give_what_sb3s_preprocessing_does(shape, normalize_images):
+    network = make(SmallCnnPolicy, image(*shape), normalize_images=normalize_images, layer_norm=True).q_net
+    obs = th.randint(256, (2, *shape), dtype=th.uint8)
+    th.testing.assert_close(network(obs), network.q_net(network.extract_features(obs, network.features_extractor)))
+
+
+@given(
+    st.tuples(st.integers(1, 40), st.integers(1, 40)),
+    st.lists(st.tuples(st.integers(1, 4), st.integers(0, 4)), min_size=1, max_size=3),
+)
+def test_the_small_cnn_sees_every_pixel(size, layers):
+    strides, kernels = [stride for stride, _ in layers], [stride + overlap for stride, overlap in layers]
+    extractor = SmallCNN(image(1, *size), [2] * len(layers), kernels, strides, features_dim=2)
+    for parameter in extractor.parameters():
+        parameter.data.fill_(1)
+    pixels = th.ones(1, 1, *size, requires_grad=True)
+    extractor(pixels).sum().backward()
+    assert (pixels.grad > 0).all()
+
+
+def test_settings_can_come_from_json():
+    text = """{"activation_fn": "GELU", "optimizer_class": "RMSprop", "optimizer_kwargs": {"alpha": 0.95},
+        "net_arch": [9], "features_extractor_kwargs": {"channels": [8], "kernels": [8], "strides": [8]}}"""
+    policy = make(SmallCnnPolicy, image(2, 16, 24), **json.loads(text))
+    assert isinstance(policy.optimizer, th.optim.RMSprop)
+    assert isinstance(policy.q_net.q_net[1], th.nn.GELU)
+    assert policy.q_net.features_extractor.linear[0].in_features == 8 * 2 * 3
+
+
+@pytest.mark.parametrize(
+    ("space", "kwargs", "message"),
+    [
+        (VECTOR, {}, "use MlpPolicy"),
+        (image(1, 9, 9), {"optimizer_class": "adam"}, "not a class in torch.optim"),
+        (image(1, 9, 9), {"features_extractor_kwargs": {"channels": [8]}}, "every layer"),
+        (image(1, 9, 9), {"features_extractor_kwargs": {"strides": [5, 1]}}, "skip pixels"),
+    ],
+)
+def test_wrong_settings_are_refused(space, kwargs, message):
+    with pytest.raises(InvalidInput, match=message):
+        make(SmallCnnPolicy, space, **kwargs)
