@@ -1,0 +1,55 @@
+"""The two built-in Banana ids: their keywords, and the two views of each."""
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from gym_arcade.banana import camera, rays, rules
+from gym_arcade.banana.world import Rules, World
+from gym_arcade.engine import checks
+from gym_arcade.engine.game import Game
+from gym_arcade.engine.views import GameEnv, GameVectorEnv
+
+
+class Banana(Game):
+    state_type = World
+    action_names = ("forward", "backward", "left", "right")
+    ticks_per_second = 10  # the engine's tick is one whole action
+    rules_module = rules.__name__
+
+    def draw(self, states: np.ndarray, index: int) -> np.ndarray:
+        # Pillow is slow to import, and most games are never drawn.
+        from gym_arcade.banana import scene
+
+        return scene.draw(states, index)
+
+
+class Rays(Banana):
+    def __init__(self, frame_stack: int = 1) -> None:
+        super().__init__(rays.__name__, Rules.zeros(1), rays.SPACE, frame_stack)
+
+
+class Pixels(Banana):
+    def __init__(self, screen_size: tuple[int, int] = (84, 84), grayscale: bool = False, frame_stack: int = 1) -> None:
+        channels, (height, width) = 1 if checks.flag("grayscale", grayscale) else 3, checks.screen_size(screen_size)
+        super().__init__(
+            camera.__name__,
+            Rules.of(frame_channels=channels, frame_height=height, frame_width=width),
+            Box(0, 255, (channels, height, width), np.uint8),
+            frame_stack,
+        )
+
+
+class BananaEnv(GameEnv):
+    game_type = Rays
+
+
+class BananaVectorEnv(GameVectorEnv):
+    game_type = Rays
+
+
+class BananaPixelsEnv(GameEnv):
+    game_type = Pixels
+
+
+class BananaPixelsVectorEnv(GameVectorEnv):
+    game_type = Pixels

@@ -1,0 +1,79 @@
+"""What the Banana world is made of, with the sizes of Unity's scene.
+
+x points right, z forward and y up. A yaw is clockwise from +z, seen from above.
+"""
+
+from typing import Annotated
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from gym_arcade.engine.game import State
+from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.records import Record
+
+FLOOR, WALL, WALL_TOP = 0.5, 49.5, 5.0
+AGENT_HALF = 0.5
+HALF_WIDTH, HALF_LENGTH, HALF_HEIGHT = 0.543, 1.4505, 0.544  # of a banana's box
+BANANA_REACH = float(np.hypot(HALF_WIDTH, HALF_LENGTH))
+
+# Yellow bananas come first. The spare slots lie far outside the arena, and let searches run in whole SIMD vectors.
+YELLOW_COUNT, BANANA_COUNT, SLOTS = 30, 60, 64
+
+# By whole degree. Rounding makes the axes exact, and hides the last digit, on which math libraries disagree.
+SIN, COS = (np.round(function(np.radians(np.arange(360))), 12) for function in (np.sin, np.cos))
+
+Column = Annotated[list[np.float32], SLOTS]
+Slots = np.uint64  # a set of slots, one bit for each
+NO_SLOTS = Slots(0)
+
+
+class Rules(Record):
+    """Everything that keywords decide."""
+
+    frame_channels: int
+    frame_height: int
+    frame_width: int
+
+
+class Agent(Record):
+    x: float
+    y: float
+    z: float
+    velocity_x: float
+    velocity_y: float
+    velocity_z: float
+    yaw: int  # degrees, from 0 to 359
+
+
+class Bananas(Record):
+    x: Column
+    y: Column
+    z: Column
+    sin: Column  # of the yaw; a banana's length lies along (sin, cos)
+    cos: Column
+    velocity_y: Column
+    falling: Slots
+
+
+class World(State):
+    agent: Agent
+    bananas: Bananas
+
+
+@kernel
+def to_local(x: float, z: float, sin: float, cos: float) -> tuple[float, float]:
+    """How far a vector points to the right of a yaw, and how far along it."""
+    return x * cos - z * sin, x * sin + z * cos
+
+
+@kernel
+def only(slot: int, present: bool) -> Slots:
+    """The set of one slot, or the empty set."""
+    return Slots(present) << Slots(slot)
+
+
+@kernel
+def pop(slots: Slots) -> tuple[int, Slots]:
+    """The lowest slot of a set, and the rest."""
+    return np.int64(trailing_zeros(slots)) & (SLOTS - 1), slots & (slots - Slots(1))  # type: ignore[return-value]
