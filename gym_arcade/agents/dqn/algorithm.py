@@ -120,7 +120,7 @@ class DQN(Collector):
         require_outermost(self._vec_normalize_env, self.env)
         if self.replay_buffer is not None:
             return
-        kwargs = {"alpha": self.priority_alpha, "beta": self.priority_beta} if self.prioritized else {}
+        kwargs: dict[str, Any] = {"alpha": self.priority_alpha, "beta": self.priority_beta} if self.prioritized else {}
         self.replay_buffer = (PrioritizedReplayBuffer if self.prioritized else FrameReplayBuffer)(
             self.buffer_size,
             self.observation_space,
@@ -169,6 +169,7 @@ class DQN(Collector):
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         self._learner.get_ready(training=True)
         self._update_learning_rate(self.policy.optimizer)
+        self.replay_buffer.gamma = float(self.gamma)  # A callback may anneal it.
         total_loss = 0.0
         for _ in range(gradient_steps):
             batch = self.replay_buffer.draw(batch_size, self._vec_normalize_env)

@@ -3,7 +3,7 @@
 For such a network, those two cost several times the arithmetic. Any other network goes through them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch as th
@@ -12,7 +12,7 @@ from torch import nn
 
 from gym_arcade.agents.dqn.networks import Dueling, QNetwork
 
-Gradients = dict[nn.Parameter, th.Tensor]
+Gradients = Mapping[Any, th.Tensor]  # By parameter.
 
 
 class Linear:

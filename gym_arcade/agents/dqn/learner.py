@@ -26,6 +26,8 @@ class Learner:
         if type(policy.optimizer) in ELEMENTWISE and self._nothing_frozen():
             self._flat = FlatOptimizer(self._online, policy.optimizer, policy.optimizer_kwargs)
             policy.optimizer = self._flat.optimizer
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse instead of faulting them in anew.
+        np.empty(31 << 20, np.uint8)
         self._dense = DenseStack.of(self.network, self._online.gradients)
         self._dense_target = DenseStack.of(target, self._target.gradients)
         self._values = self._dense.forward if self._dense else self.network.outputs
@@ -46,10 +48,13 @@ class Learner:
 
     def update(self, batch: Batch, double: bool, huber: bool, max_grad_norm: float) -> tuple[float, np.ndarray]:
         """Take one step. Returns the loss and each transition's |TD error|."""
+        obs, next_obs = batch.observations.chunk(2)
         with th.no_grad():
-            obs, next_obs = self.network.prepare(batch.observations).chunk(2)
+            next_obs = self.network.prepare(next_obs)
             next_values = _by_head(self._target_values(next_obs))
             next_choosers = _by_head(self._values(next_obs)) if double else next_values
+        del next_obs  # Images as floats are large: the observations take over their memory while it is in cache.
+        obs = self.network.prepare(obs)
         flat = self._flat if self._flat and self._flat.optimizer is self.policy.optimizer else None
         dense = self._dense if flat and self._nothing_frozen() else None
         values = dense.forward(obs) if dense else self.network.outputs(obs)

@@ -116,8 +116,8 @@ class QNetwork(stock.QNetwork):
         self.net_arch, self.activation_fn, self.features_dim = net_arch, activation_fn, features_dim
         self.head_arch, self.layer_norm, self.dueling, self.n_heads = head_arch, layer_norm, dueling, n_heads
         if head_arch is None:
-            # Linear heads on shared features soon agree, and then nothing explores.
-            net_arch, head_arch = (net_arch[:-1], net_arch[-1:] or [64]) if n_heads > 1 else (net_arch, [])
+            # The more the heads share, the sooner they agree, and then nothing explores.
+            net_arch, head_arch = ([], net_arch or [64]) if n_heads > 1 else (net_arch, [])
         trunk = mlp(features_dim, net_arch, None, activation_fn, layer_norm)
         n_actions, width = int(action_space.n), [features_dim, *net_arch][-1]
 
@@ -127,7 +127,7 @@ class QNetwork(stock.QNetwork):
         if dueling:
             # With no hidden layers of their own, the two streams are rows of one linear layer.
             streams = [stream(1), stream(n_actions)] if head_arch else [stream(1 + n_actions)]
-        head = [Dueling(streams, n_actions)] if dueling else stream(n_actions)
+        head: list[nn.Module] = [Dueling(streams, n_actions)] if dueling else stream(n_actions)
         self.q_net = nn.Sequential(*trunk, *([Bootstrapped(head, n_heads)] if n_heads > 1 else head))
 
     def prepare(self, obs: th.Tensor) -> th.Tensor:

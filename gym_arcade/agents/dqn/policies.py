@@ -21,7 +21,7 @@ class MlpPolicy(DQNPolicy):
     """Takes SB3's keywords, where `activation_fn` and `optimizer_class` may be names such as "GELU" and "RMSprop".
 
     :param head_arch: Hidden layers, after `net_arch`, that each head and each dueling stream has to itself.
-        By default none, except that several heads each have their own last layer of `net_arch`.
+        By default none, except that several heads share only the features extractor and each get all of `net_arch`.
     :param layer_norm: Whether to normalise before every hidden activation.
     """
 

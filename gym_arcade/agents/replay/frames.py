@@ -14,15 +14,11 @@ class FrameRing:
         self.data = th.from_numpy(np.zeros((capacity, frame_size), dtype)).to(device)
 
     def append(self, frames: np.ndarray) -> None:
-        source = th.from_numpy(frames)
-        start = self.written % self.capacity
-        room = self.capacity - start
-        if len(frames) <= room:
-            self.data[start : start + len(frames)] = source
-        else:
-            self.data[start:] = source[:room]
-            self.data[: len(frames) - room] = source[room:]
-        self.written += len(frames)
+        while len(frames):  # Twice, where the ring wraps.
+            start = self.written % self.capacity
+            part, frames = frames[: self.capacity - start], frames[self.capacity - start :]
+            self.data.narrow(0, start, len(part)).copy_(th.from_numpy(part))
+            self.written += len(part)
 
     def gather(self, slots: np.ndarray) -> th.Tensor:
         return self.data.index_select(0, th.from_numpy(slots).to(self.data.device))

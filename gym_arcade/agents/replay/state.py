@@ -9,7 +9,7 @@ State = dict[str, np.ndarray]
 
 
 def pack(values: dict[str, Any]) -> np.ndarray:
-    return np.frombuffer(bytearray(json.dumps(values).encode()), np.uint8)
+    return np.frombuffer(bytearray(json.dumps(values, default=np.generic.item).encode()), np.uint8)
 
 
 def unpack(array: np.ndarray) -> dict[str, Any]:

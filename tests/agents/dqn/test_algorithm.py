@@ -18,8 +18,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
+from gym_arcade.agents import make_vec_env
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.errors import InvalidInput
+from gym_arcade.wrappers import FrameStack
 from tests.agents.dqn.toys import Noise, image, noise, stored
 
 QUICK = {"learning_starts": 8, "buffer_size": 400, "batch_size": 8, "seed": 0, "device": "cpu"}
@@ -70,6 +72,8 @@ def stacked_by_gymnasium(n_envs):
         (lambda: noise(3, image(3, 6, 6)), 1),
         (lambda: noise(3, image(6, 6, 3)), 1),
         (lambda: stacked_by_gymnasium(3), 3),
+        (lambda: noise(3, wrapper_class=lambda env: FrameStack(env, 2)), 2),
+        (lambda: noise(3, image(3, 8, 8), wrapper_class=lambda env: FrameStack(env, 2)), 2),
         (lambda: VecFrameStack(noise(3), 4), 4),
         (lambda: VecFrameStack(stacked_by_gymnasium(3), 2), 1),
         (lambda: VecFrameStack(noise(3, image(8, 8, 3)), 2), 2),
@@ -103,6 +107,13 @@ def test_a_declared_depth_is_verified():
     with pytest.raises(InvalidInput, match="not stacks of 3 frames"):
         DQN("MlpPolicy", env, **QUICK).learn(8)
     assert DQN("MlpPolicy", env, frame_stack=1, **QUICK).learn(8).replay_buffer.size() == 8
+
+
+def test_flappys_pixels_are_stored_one_frame_a_step():
+    envs = make_vec_env("gym_arcade/FlappyBirdPixels-v0", 4, max_episode_steps=20)
+    buffer = DQN("SmallCnnPolicy", envs, replay_ratio=0.01, **QUICK).learn(200).replay_buffer
+    episodes = (~buffer.transitions["continued"][:50]).sum()
+    assert (buffer.frame_stack, buffer.frames.written) == (4, 200 + episodes)
 
 
 class Reusing(DummyVecEnv):
@@ -142,7 +153,7 @@ def test_after_an_interruption_the_envs_are_reset():
 @pytest.mark.parametrize("switches", [{"exploration_decay": 0.99}, EVERYTHING | {"exploration_fraction": 5}])
 def test_a_pickle_free_resume_is_exact(switches):
     settings = QUICK | switches | {"buffer_size": 40, "replay_ratio": 0.3, "target_update_interval": 25}
-    first = DQN("MlpPolicy", stacked_by_gymnasium(2), **settings).learn(64)
+    first = DQN("MlpPolicy", stacked_by_gymnasium(2), **settings).learn(np.int64(64))
     resumed = DQN("MlpPolicy", stacked_by_gymnasium(2), **settings | {"seed": 1})
     weights = safetensors.torch.save({name: value.clone() for name, value in first.policy.state_dict().items()})
     optimizer = first.policy.optimizer.state_dict()

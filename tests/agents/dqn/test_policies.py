@@ -42,15 +42,20 @@ def test_dueling_policies_train_and_save_in_stock_dqn(kind, space, tmp_path):
 
 
 def test_the_trunk_gets_the_mean_of_the_heads_gradients():
-    layers = make(n_heads=4).q_net.q_net
+    layers = make(n_heads=4, head_arch=[8]).q_net.q_net
     features = th.randn(7, 64, requires_grad=True)
     (scaled,) = th.autograd.grad(layers[-1](features).sum(), features)
     (summed,) = th.autograd.grad(layers[-1].heads(features.expand(4, -1, -1)).sum(), features)
     th.testing.assert_close(scaled, summed / 4)
 
 
+def test_by_default_heads_share_only_the_features_extractor():
+    assert [len(parameter) for parameter in make(n_heads=4).q_net.parameters()] == [4] * 6
+    assert make(SmallCnnPolicy, image(1, 9, 9), n_heads=4).q_net.q_net[0].heads[0].weight.shape == (4, 128, 64)
+
+
 def test_each_head_has_a_hidden_layer_of_its_own():
-    network = make(n_heads=4, net_arch=[32, 16], layer_norm=True).q_net
+    network = make(n_heads=4, net_arch=[32], head_arch=[16], layer_norm=True).q_net
     heads = network.q_net[-1].heads
     assert [heads[0].weight.shape, heads[-1].weight.shape] == [(4, 32, 16), (4, 16, 3)]
     network.outputs(th.randn(7, 5))[:, 2].sum().backward()
