@@ -23,6 +23,7 @@ from gym_arcade.banana.world import (
     Rules,
     Slots,
     World,
+    in_rectangle,
     only,
     pop,
 )
@@ -41,7 +42,7 @@ TOP_SPEED = 13.0  # never reached: pushing and braking balance at 12.5
 CONTACT_GAP = 0.02
 FLOOR_FRICTION, WALL_FRICTION, IMPACT_LOSS = 1.2, 2.4, 1 / 3
 
-STEP_REACH = np.float32(TOP_SPEED * TICK * TICKS_PER_STEP + math.sqrt(2) * AGENT_HALF + BANANA_REACH)
+STEP_REACH = TOP_SPEED * TICK * TICKS_PER_STEP + math.sqrt(2) * AGENT_HALF + BANANA_REACH
 
 
 @kernel
@@ -64,7 +65,8 @@ def start(game: World, rules: Rules) -> None:
 @kernel
 def advance(game: World, rules: Rules, action: int) -> None:
     """Hold an action for one step."""
-    agent, nearby = game.agent, within_reach(game.agent, game.bananas)
+    agent = game.agent
+    nearby = in_rectangle(game.bananas, agent.x, agent.z, 0.0, 1.0, STEP_REACH, STEP_REACH)
     for _ in range(TICKS_PER_STEP):
         drive(agent, action)
         meet_floor(agent)
@@ -118,16 +120,6 @@ def meet_wall(side: float, across: float, along: float) -> tuple[float, float]:
     if across * side <= 0:
         return across, along
     return 0.0, math.copysign(max(abs(along) - WALL_FRICTION * abs(across), 0.0), along)
-
-
-@kernel
-def within_reach(agent: Agent, bananas: Bananas) -> Slots:
-    """The bananas that the agent could touch in one step."""
-    x, z, nearby = np.float32(agent.x), np.float32(agent.z), NO_SLOTS
-    for slot in range(SLOTS):
-        away_x, away_z = bananas.x[slot] - x, bananas.z[slot] - z
-        nearby |= only(slot, away_x * away_x + away_z * away_z < STEP_REACH * STEP_REACH)
-    return nearby
 
 
 @kernel

@@ -3,7 +3,7 @@
 x points right, z forward and y up. A yaw is clockwise from +z, seen from above.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -19,9 +19,14 @@ BANANA_REACH = float(np.hypot(HALF_WIDTH, HALF_LENGTH))
 
 # Yellow bananas come first. The spare slots lie far outside the arena, and let searches run in whole SIMD vectors.
 YELLOW_COUNT, BANANA_COUNT, SLOTS = 30, 60, 64
+LANES = 8  # the seven rays and a spare, for the same reason
 
 # By whole degree. Rounding makes the axes exact, and hides the last digit, on which math libraries disagree.
 SIN, COS = (np.round(function(np.radians(np.arange(360))), 12) for function in (np.sin, np.cos))
+
+F32, U32 = np.float32, np.uint32
+ROUNDING = 0.001  # more than float32 loses across the arena
+BITS = U32(1) << np.arange(32, dtype=U32)
 
 Column = Annotated[list[np.float32], SLOTS]
 Slots = np.uint64  # a set of slots, one bit for each
@@ -59,12 +64,36 @@ class Bananas(Record):
 class World(State):
     agent: Agent
     bananas: Bananas
+    hits: Annotated[list[np.int32], LANES]  # where the rays are worked out; the rules never read it
 
 
 @kernel
 def to_local(x: float, z: float, sin: float, cos: float) -> tuple[float, float]:
     """How far a vector points to the right of a yaw, and how far along it."""
     return x * cos - z * sin, x * sin + z * cos
+
+
+@kernel
+def in_rectangle(
+    bananas: Bananas, x: float, z: float, sin: float, cos: float, half_width: float, half_length: float
+) -> Slots:
+    """The bananas centred in a rectangle whose length lies along a yaw.
+
+    With no branches and nothing wider than 32 bits, the processor tests eight at once.
+    """
+    rectangle = F32(x), F32(z), F32(sin), F32(cos), F32(half_width + ROUNDING), F32(half_length + ROUNDING)
+    low = high = U32(0)
+    for bit in range(SLOTS // 2):
+        low = U32(low | (BITS[bit] if _inside(bananas, bit, rectangle) else U32(0)))
+        high = U32(high | (BITS[bit] if _inside(bananas, bit + SLOTS // 2, rectangle) else U32(0)))
+    return Slots(low) | Slots(high) << Slots(SLOTS // 2)
+
+
+@kernel
+def _inside(bananas: Bananas, slot: int, rectangle: tuple[Any, ...]) -> bool:
+    x, z, sin, cos, half_width, half_length = rectangle
+    aside, along = to_local(bananas.x[slot] - x, bananas.z[slot] - z, sin, cos)
+    return (abs(aside) < half_width) & (abs(along) < half_length)
 
 
 @kernel
