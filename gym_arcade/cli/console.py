@@ -13,9 +13,7 @@ Parsed = TypeVar("Parsed")
 
 def parse(target: Callable[..., Parsed], command: str, args: Sequence[str], **options: Any) -> Parsed:
     """Call `target` with its parameters filled from `args`. Its docstring is the command's help."""
-    return tyro.cli(
-        target, prog=f"gym-arcade {command}", args=args, config=(tyro.conf.FlagCreatePairsOff,), **options
-    )
+    return tyro.cli(target, prog=f"gym-arcade {command}", args=args, config=(tyro.conf.FlagCreatePairsOff,), **options)
 
 
 def print_json(value: object) -> None:

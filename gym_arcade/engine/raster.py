@@ -43,9 +43,9 @@ def blit(canvas: np.ndarray, sprite: np.ndarray, left: int, top: int) -> None:
         source, target = sprite[y], canvas[top + y]
         for x in range(max(0, -left), min(sprite.shape[1], canvas.shape[1] - left)):
             here, there = np.uint64(x), np.uint64(left + x)
-            if alpha := np.int64(source[here, 3]):
-                for channel in range(3):
-                    target[there, channel] = _mix(target[there, channel], source[here, channel], alpha + (alpha >> 7))
+            cover = source[here, 3] * 256 // 255
+            for channel in range(3):
+                target[there, channel] = _mix(target[there, channel], source[here, channel], cover)
 
 
 @kernel

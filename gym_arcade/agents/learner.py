@@ -1,0 +1,122 @@
+"""What a run needs from any kind of agent."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import Space
+
+from gym_arcade.agents.settings import AgentSettings
+from gym_arcade.errors import needs_extra
+
+Arrays = dict[str, np.ndarray]
+Report = Callable[[int, Sequence[float]], bool]
+"""Takes the steps played so far and the scores of the episodes that have just ended, and answers whether to go on."""
+
+_LEARNERS = {
+    "ppo": "sb3_learners.PPOLearner",
+    "dqn": "sb3_learners.DQNLearner",
+    "qrdqn": "sb3_learners.QRDQNLearner",
+    "qtable": "qtable.QTable",
+    "evolution": "evolution.Evolution",
+}
+
+
+class Spaces(NamedTuple):
+    observation: Space
+    action: Space
+
+
+class Task(NamedTuple):
+    """What to train on, and for how many steps in all. Each resume is a new `leg`, with new games."""
+
+    env_id: str
+    env_kwargs: dict[str, Any]
+    seed: int
+    steps: int
+    leg: int = 0
+
+
+class Learner(ABC):
+    """An agent that can be trained, saved as plain arrays, and played."""
+
+    spaces: Spaces
+    model: Any = None
+    """The Stable-Baselines3 model, if it is one."""
+
+    @classmethod
+    @abstractmethod
+    def for_training(cls, settings: Any, task: Task) -> "Learner": ...
+
+    @classmethod
+    @abstractmethod
+    def for_playing(cls, settings: Any, spaces: Spaces) -> "Learner":
+        """An agent that makes no environment, ready for `load_weights`."""
+
+    @abstractmethod
+    def train(self, report: Report) -> None:
+        """Learn until `report` says to stop, or there is no more to do."""
+
+    @abstractmethod
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        """As SB3's: the action for one observation, or the actions for a batch."""
+
+    @abstractmethod
+    def action_values(self, observations: np.ndarray) -> np.ndarray:
+        """For a batch, how much the agent likes each action: its value or its probability."""
+
+    @abstractmethod
+    def weights(self) -> Arrays:
+        """All that playing needs."""
+
+    @abstractmethod
+    def load_weights(self, weights: Arrays) -> None: ...
+
+    @abstractmethod
+    def training_state(self, with_replay: bool) -> Arrays:
+        """All that training needs besides the weights."""
+
+    @abstractmethod
+    def load_training_state(self, state: Arrays) -> None: ...
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """The greedy actions for a batch straight from the environment."""
+        return self.predict(observations, deterministic=True)[0]
+
+    def working(self) -> AbstractContextManager[None]:
+        """Sets up the process for a spell of training or playing."""
+        return nullcontext()
+
+    def close(self) -> None:  # noqa: B027
+        """Close the training environment."""
+
+
+def learner_class(settings: AgentSettings) -> type[Learner]:
+    module, name = _LEARNERS[settings.kind].split(".")
+    with needs_extra("train"):
+        return getattr(import_module(f"{__package__}.{module}"), name)
+
+
+def as_array(value: Any) -> np.ndarray:
+    """A JSON value as bytes, to be stored among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def from_array(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def section(prefix: str, arrays: Arrays) -> Arrays:
+    """Undo `prefixed`, leaving out the other arrays."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

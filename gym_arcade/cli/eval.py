@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gym_arcade.cli.console import parse, print_json
+from gym_arcade.cli.options import AgentOptions
+from gym_arcade.cli.progress import evaluation_bar
+from gym_arcade.runs import evaluate
+
+
+@dataclass(frozen=True)
+class Options(AgentOptions):
+    """Score an agent: one whole greedy game for each seed, on seeds that no run has seen."""
+
+    episodes: int = 100
+    seed: int = 0
+    """The first seed."""
+    cap: int | None = None
+    """Where a game is cut off: points in Flappy Bird, steps elsewhere. By default, the run's own cap."""
+    json: bool = False
+    """Print JSON."""
+
+
+def main(args: Sequence[str]) -> None:
+    options = parse(Options, "eval", args)
+    agent = options.load()
+    with evaluation_bar(options.episodes) as watch:
+        result = evaluate(agent, options.episodes, options.seed, options.cap, watch)
+    if options.json:
+        print_json(result.to_json())
+    else:
+        print(result)

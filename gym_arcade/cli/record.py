@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gym_arcade.cli.console import parse, print_json
+from gym_arcade.cli.options import AgentOptions
+from gym_arcade.errors import InvalidInput
+from gym_arcade.runs.clips import record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(AgentOptions):
+    """Save a clip of an agent playing one game. It needs no display."""
+
+    out: Path
+    """A .gif or .mp4 file."""
+    seconds: float = 10
+    """The longest that the clip may be."""
+    seed: int = 0
+    scale: float = 1
+    """The picture's size, against the game's own."""
+    force: bool = False
+    """Replace the file if it exists."""
+    json: bool = False
+    """Print JSON."""
+
+
+def main(args: Sequence[str]) -> None:
+    options = parse(Options, "record", args)
+    if options.out.exists() and not options.force:
+        raise InvalidInput(f"{options.out} exists; choose another --out, or pass --force to replace it")
+    clip = record(options.load(), options.out, options.seconds, options.seed, options.scale)
+    if options.json:
+        print_json({"file": str(options.out)} | clip._asdict())
+    else:
+        print(f"wrote {options.out}: {clip.seconds:.1f} s, score {clip.score:g}")

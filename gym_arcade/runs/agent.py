@@ -1,0 +1,69 @@
+"""A trained agent, loaded from its run folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from gym_arcade.agents.learner import Learner, Spaces, learner_class
+from gym_arcade.agents.vector import make_single
+from gym_arcade.errors import InvalidInput
+from gym_arcade.registration import qualified
+from gym_arcade.runs.files import read_arrays, reading
+from gym_arcade.runs.folder import RunFolder, Which
+from gym_arcade.runs.settings import Settings
+from gym_arcade.runs.spaces import require_same
+
+
+class Agent:
+    """It plays `gymnasium.make(agent.env_id, **agent.env_kwargs)`."""
+
+    def __init__(self, learner: Learner, settings: Settings) -> None:
+        self.learner, self.settings = learner, settings
+        self.env_id, self.env_kwargs = qualified(settings.env), dict(settings.env_kwargs)
+
+    @property
+    def model(self) -> Any:
+        """The Stable-Baselines3 model, or None for an agent of another kind."""
+        return self.learner.model
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        """As SB3's: the action for one observation, or the actions for a batch."""
+        shape: Any = self.learner.spaces.observation.shape
+        if np.shape(observation) != shape and np.shape(observation)[1:] != shape:
+            raise InvalidInput(
+                f"this agent plays {self.settings.env}, whose observations have shape {shape}, "
+                f"not {np.shape(observation)}"
+            )
+        return self.learner.predict(observation, state, episode_start, deterministic)
+
+    def vouched(self, env: str | None = None, env_kwargs: dict[str, Any] | None = None) -> "Agent":
+        """The agent with an environment that is safe to make: see `Settings.vouched`."""
+        return Agent(self.learner, self.settings.vouched(env, env_kwargs or {}))
+
+    @contextmanager
+    def playing(self, **keywords: Any) -> Iterator[gymnasium.Env]:
+        """Make one of its environments, and close it afterwards."""
+        with make_single(self.env_id, **self.env_kwargs | keywords) as env, self.learner.working():
+            require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
+            yield env
+
+
+def load_agent(name_or_folder: str | Path, which: Which = "best") -> Agent:
+    """Load a run's best or last agent, or the one that ships with a baseline. No code in the folder is run."""
+    folder = RunFolder.find(name_or_folder)
+    record, path = folder.read(), folder.agent_file(which)
+    if not path.exists() and not record.progress.finished:
+        raise InvalidInput(f"{folder.path} has no {which} agent yet; wait for the run, or resume it")
+    weights, _ = read_arrays(path)
+    kind = learner_class(record.settings.agent)
+    with reading(folder.record_file):
+        learner = kind.for_playing(record.settings.agent, record.spaces)
+    with reading(path):
+        learner.load_weights(weights)
+    return Agent(learner, record.settings)

@@ -1,0 +1,134 @@
+"""The run folder. docs/runs.md gives its format, which every later release must open."""
+
+import json
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import metadata, resources
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from gym_arcade.agents.fields import Amount, Checked
+from gym_arcade.agents.learner import Spaces
+from gym_arcade.agents.seeds import MAX_RUN_SEED
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+from gym_arcade.runs.curve import Point, read_curve
+from gym_arcade.runs.files import reading, write_json
+from gym_arcade.runs.settings import Settings
+from gym_arcade.runs.spaces import spaces_from_json, spaces_to_json
+
+FORMAT = 1
+LIBRARIES = ("gym-arcade", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch", "stable-retro")
+LOCK = ".lock"
+
+Which = Literal["best", "last"]
+
+
+@dataclass(frozen=True)
+class Progress(Checked):
+    steps: int = 0
+    seconds: Amount = 0.0
+    episodes: int = 0
+    solved_at_episode: int | None = None
+    """When the mean of the last 100 training episodes first reached the environment's reward threshold."""
+    leg: int = 0
+    """How often the run has been resumed."""
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Record:
+    """The contents of run.json."""
+
+    settings: Settings
+    seed: int
+    spaces: Spaces
+    versions: dict[str, str]
+    progress: Progress
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.record_file = self.path / "run.json"
+        self.curve_file = self.path / "curve.csv"
+        self.score_file = self.path / "score.json"
+        self.checkpoint_file = self.path / "checkpoint.safetensors"
+        self.tensorboard = self.path / "tensorboard"
+
+    @classmethod
+    def find(cls, name_or_folder: str | Path) -> "RunFolder":
+        """A run folder by its path, or the one that ships with a baseline of that name."""
+        folder, shipped = cls(name_or_folder), shipped_runs()
+        if folder.record_file.is_file():
+            return folder
+        if name_or_folder in shipped:
+            return cls(shipped[str(name_or_folder)])
+        raise InvalidInput(
+            f"{name_or_folder} is neither a run folder (it has no run.json) nor a trained baseline: {', '.join(shipped)}"
+        )
+
+    @classmethod
+    def unused(cls, stem: Path) -> "RunFolder":
+        """`stem`, or else the first of `stem-2`, `stem-3`... that does not exist."""
+        paths = (stem.with_name(stem.name + (f"-{number}" if number > 1 else "")) for number in count(1))
+        return cls(next(path for path in paths if not path.exists()))
+
+    def agent_file(self, which: Which) -> Path:
+        return self.path / f"{checks.choice('which', which, ('best', 'last'))}.safetensors"
+
+    def read(self) -> Record:
+        with reading(self.record_file):
+            stored = json.loads(self.record_file.read_bytes())
+            version = checks.whole("format", stored["format"])
+        if version > FORMAT:
+            raise InvalidInput(f"{self.path} has format {version}, and this release reads {FORMAT}; upgrade gym_arcade")
+        with reading(self.record_file):
+            return Record(
+                Settings.from_json(stored["settings"]),
+                checks.whole("seed", stored["seed"], 0, MAX_RUN_SEED),
+                spaces_from_json(stored["spaces"]),
+                dict(stored["versions"]),
+                Progress(**stored["progress"]),
+            )
+
+    def write(self, record: Record) -> None:
+        stored: dict[str, Any] = {"format": FORMAT, "seed": record.seed, "settings": record.settings.to_json()}
+        stored |= {"spaces": spaces_to_json(record.spaces), "versions": record.versions}
+        write_json(self.record_file, stored | {"progress": vars(record.progress)})
+
+    def curve(self) -> list[Point]:
+        return read_curve(self.curve_file)
+
+    def require_unused(self) -> None:
+        if self.path.exists() and (self.path.is_file() or any(entry.name != LOCK for entry in self.path.iterdir())):
+            cure = f", or go on with: gym-arcade train --resume {self.path}" if self.record_file.exists() else ""
+            raise InvalidInput(f"{self.path} is in use, and training overwrites nothing; choose another --out{cure}")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep every other process from training here. The lock dies with its holder."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self.path / LOCK, timeout=0):
+                yield
+        except Timeout:
+            raise InvalidInput(f"another process is training in {self.path}; stop it first") from None
+
+
+def shipped_runs() -> dict[str, Path]:
+    trained = Path(str(resources.files("gym_arcade.baselines"))) / "trained"
+    return {record.parent.name: record.parent for record in sorted(trained.glob("*/run.json"))}
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
