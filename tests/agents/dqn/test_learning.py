@@ -30,9 +30,10 @@ def epsilon_greedy_solves(seed):
     return solves_deep_sea(seed, exploration_steps=3600, policy_kwargs={"net_arch": [32]})
 
 
-def test_bootstrapped_solves_deep_sea_and_epsilon_greedy_does_not():
-    assert sum(map(bootstrapped_solves, range(3))) >= 2
-    assert not any(map(epsilon_greedy_solves, range(2)))
+def test_bootstrapped_solves_deep_sea_where_epsilon_greedy_does_not():
+    # Over ten seeds they solve 10 and 2: a plain network's first values are sometimes hopeful enough to lead it there.
+    assert sum(map(bootstrapped_solves, range(4))) >= 3
+    assert sum(map(epsilon_greedy_solves, range(4))) <= 1
 
 
 def test_it_learns_cartpole():
