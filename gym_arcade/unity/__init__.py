@@ -1,0 +1,1 @@
+"""Real Unity players: Udacity's Banana builds, and current ML-Agents builds."""

@@ -1,0 +1,164 @@
+"""`BananaUnity-v0`: Udacity's own Banana players, with the spaces of the built-in game."""
+
+import io
+import os
+from collections import deque
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ClosedEnvironmentError, ResetNeeded
+from gymnasium.spaces import Box, Discrete
+from gymnasium.utils import EzPickle
+from PIL import Image
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+from gym_arcade.unity import api4, settings
+from gym_arcade.unity.builds import find_executable
+from gym_arcade.unity.player import API4, Player
+
+ACTIONS = 4
+SIDE = 84
+TOP_SPEED = 13
+LOW = np.array([0] * 35 + [-TOP_SPEED] * 2, np.float32)
+HIGH = np.array([1] * 35 + [TOP_SPEED] * 2, np.float32)
+
+
+class BananaUnityEnv(gymnasium.Env, EzPickle):
+    """One player, vector or visual. In `human` mode it plays in its own window, in real time."""
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
+    _brain: str
+    _visual: bool
+    _seeded: bool
+
+    def __init__(
+        self,
+        file_name: str | os.PathLike[str] | None = None,
+        frame_stack: int = 1,
+        no_graphics: bool | None = None,
+        timeout: float = settings.DEFAULT_TIMEOUT,
+        render_mode: str | None = None,
+        **unknown: Any,
+    ) -> None:
+        settings.refuse_unknown(unknown, BananaUnityEnv)
+        self.frame_stack = checks.frame_stack(frame_stack)
+        self.render_mode = checks.choice("render_mode", render_mode, [None, *self.metadata["render_modes"]])
+        self._timeout = settings.positive("timeout", timeout)
+        if checks.choice("no_graphics", no_graphics, (None, True, False)) and render_mode:
+            raise InvalidInput(f"render_mode={render_mode!r} needs graphics; leave no_graphics out")
+        self._executable = find_executable(file_name)
+        EzPickle.__init__(self, self._executable, frame_stack, no_graphics, timeout, render_mode)
+
+        self._headless = no_graphics in (None, True) and render_mode is None
+        self._launch()
+        self._suit_build(no_graphics)
+        self.action_space = Discrete(ACTIONS)
+        self.observation_space = (
+            Box(0, 255, (3 * self.frame_stack, SIDE, SIDE), np.uint8)
+            if self._visual
+            else Box(np.tile(LOW, self.frame_stack), np.tile(HIGH, self.frame_stack))
+        )
+        self._training = render_mode != "human"
+        self._steps = [api4.step_reply(self._brain, action, self._training) for action in range(ACTIONS)]
+        self._frames: deque[np.ndarray] = deque(maxlen=self.frame_stack)
+        self._playing = self._closed = False
+        self._score = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        if self._closed:
+            raise ClosedEnvironmentError("this environment is closed; make another")
+        seed = None if seed is None else checks.seed(seed)
+        super().reset(seed=seed)
+        self._playing = False
+        # A player takes one seed in its life.
+        if not self._player.running or (self._seeded and seed is not None):
+            self._player.close()
+            self._launch()
+        if not self._seeded:
+            self._seeded = True
+            self._player.exchange(api4.seed_reply(settings.player_seed(seed)))
+        _, agent = self._ask(api4.reset_reply(self._training))
+        self._frames.extend([self._frame(agent)] * self.frame_stack)
+        self._playing, self._score = True, 0
+        return np.concatenate(self._frames), {"score": 0}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
+        if not self._playing:
+            raise ResetNeeded("the episode is over, or has not begun; call reset() before step()")
+        reply = self._steps[checks.action(action, ACTIONS)]
+        self._playing = False
+        report, agent = self._ask(reply)
+        truncated = report.global_done or agent.max_step_reached
+        ended = truncated or agent.done
+        # An episode's last message already shows the next world, so the frame before it stands in.
+        self._frames.append(self._frames[-1] if ended else self._frame(agent))
+        self._playing, self._score = not ended, self._score + round(agent.reward)
+        return np.concatenate(self._frames), agent.reward, ended and not truncated, truncated, {"score": self._score}
+
+    def render(self) -> Any:
+        if not self._frames:
+            raise ResetNeeded("call reset() before render()")
+        return self._frames[-1].transpose(1, 2, 0).copy() if self.render_mode == "rgb_array" else None
+
+    def close(self) -> None:
+        self._playing, self._closed = False, True
+        self._player.close()
+
+    def _launch(self) -> None:
+        """Start a player and hear what it is. It then waits for its seed."""
+        self._player, self._seeded = Player(self._executable, API4, self._headless, self._timeout), False
+        hello = self._read(self._player.exchange()).hello
+        if hello.version != api4.VERSION:
+            raise self._player.failure(f"speaks {hello.version!r}, not {api4.VERSION}; use Udacity's Banana build")
+        if len(hello.brains) != 1 or not _is_banana(hello.brains[0]):
+            raise self._player.failure(f"is not one of Udacity's Banana builds: its brains are {hello.brains}")
+        self._brain, self._visual = hello.brains[0].name, bool(hello.brains[0].cameras)
+
+    def _suit_build(self, no_graphics: bool | None) -> None:
+        """Only the player can say whether it has a camera."""
+        if self._visual and self._headless:
+            self._player.close()
+            if no_graphics:
+                raise InvalidInput("the visual build sees nothing without graphics; leave no_graphics out")
+            self._headless = False
+            self._launch()
+        if not self._visual:
+            self.metadata = {**self.metadata, "render_modes": ["human"]}
+            if self.render_mode == "rgb_array":
+                self._player.close()
+                raise InvalidInput('this build sends no pictures; use render_mode="human", or the visual build')
+
+    def _ask(self, reply: bytes) -> tuple[api4.Report, api4.Agent]:
+        report = self._read(self._player.exchange(reply)).report
+        agents = [agent for brain in report.brains for agent in brain.value.agents]
+        if len(agents) != 1:
+            raise self._player.failure(f"reported {len(agents)} agents, where Udacity's Banana builds have one")
+        return report, agents[0]
+
+    def _read(self, data: bytes) -> api4.Output:
+        try:
+            message = api4.FromPlayer.loads(data)
+        except (ValueError, EOFError) as error:
+            raise self._player.failure(f"sent a message that is not {api4.VERSION}: {error}") from error
+        if message.header.status != api4.OK:
+            raise self._player.failure(f"quit, with status {message.header.status}")
+        return message.output
+
+    def _frame(self, agent: api4.Agent) -> np.ndarray:
+        try:
+            if self._visual:
+                picture = np.asarray(Image.open(io.BytesIO(agent.images[0])).convert("RGB"))
+                return np.ascontiguousarray(picture.transpose(2, 0, 1)).reshape(3, SIDE, SIDE)
+            return np.frombuffer(agent.observation, api4.FLOAT).reshape(LOW.shape).clip(LOW, HIGH)
+        except (ValueError, IndexError, OSError) as error:
+            raise self._player.failure(f"sent an observation that cannot be read: {error}") from error
+
+
+def _is_banana(brain: api4.Brain) -> bool:
+    if brain.cameras:
+        sees_alike = brain.cameras == [api4.Resolution(SIDE, SIDE)]
+    else:
+        sees_alike = (brain.observation_size, brain.stacked) == (LOW.size, 1)
+    return sees_alike and (brain.action_size, brain.action_type) == (ACTIONS, api4.DISCRETE)

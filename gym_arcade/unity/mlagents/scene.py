@@ -1,0 +1,191 @@
+"""The agents of one behavior in one ML-Agents player, each kept in a seat of its own.
+
+Unity lists only the agents that want a decision, in any order and under ids that may change, and reports an episode's
+end whenever it comes, even between decisions.
+"""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
+from gym_arcade.unity import settings
+from gym_arcade.unity.builds import find_executable
+from gym_arcade.unity.mlagents.link import Link
+from gym_arcade.unity.mlagents.spaces import Action, Actuators, Sensors
+from gym_arcade.unity.player import MLAGENTS, Player
+
+TRAINING_TIME_SCALE, MAX_TIME_SCALE = 20, 100
+MAX_AGENTS = 2**16
+MESSAGES_TO_AWAIT_A_BEHAVIOR = 300
+
+
+class Ending(NamedTuple):
+    observation: Any
+    reward: float
+    interrupted: bool
+
+
+@dataclass
+class Seat:
+    observation: Any
+    info: dict[str, Any]
+    agent: int | None = None
+    playing: bool = False
+    acting: bool = False  # the player is waiting for its action
+    steps: int = 0
+    reward: float = 0.0  # not yet handed out
+    ending: Ending | None = None  # not yet handed out
+
+    def take_reward(self) -> float:
+        reward, self.reward = self.reward, 0.0
+        return reward
+
+    def end(self, observation: Any, reward: float, interrupted: bool) -> None:
+        self.ending = Ending(observation, self.take_reward() + reward, interrupted)
+        self.playing = self.acting = False
+
+
+@dataclass(eq=False)
+class Scene:
+    """Its fields are the environments' keywords. Making one launches the player, since only it knows the spaces."""
+
+    file_name: str | os.PathLike[str] | None = None
+    behavior: str | None = None
+    agents: int | None = None
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    arguments: Sequence[str] = ()
+    no_graphics: bool = False
+    time_scale: float | None = None
+    timeout: float = settings.DEFAULT_TIMEOUT
+    render_mode: str | None = None
+
+    def __post_init__(self) -> None:
+        self._check_keywords()
+        self._executable = find_executable(self.file_name)
+        self._launch(None)
+        try:
+            self._link.restart()
+            self._name = self._choose_behavior()
+            spec = self._link.behavior_specs[self._name]
+            self.sensors = Sensors(spec.observation_specs, self._link.pictures(self._name))
+            self.actuators = Actuators(spec.action_spec)
+            count = self.agents or len({agent for steps in self._link.get_steps(self._name) for agent in steps})
+            self.seats = [Seat(self.sensors.blank(), self.actuators.allowed(None, 0)) for _ in range(count)]
+        except BaseException:
+            self.close()
+            raise
+        self._untouched = True
+
+    def reset(self, seed: int | None = None) -> None:
+        """Begin an episode for every agent. Endings not yet handed out stay with their seats."""
+        # A player takes one seed in its life.
+        if seed is not None or not self._link.player.running:
+            self.close()
+            self._launch(seed)
+        if not self._untouched:
+            self._link.restart()
+        self._untouched = False
+        self.seats = [
+            Seat(self.sensors.blank(), self.actuators.allowed(None, 0), ending=seat.ending) for seat in self.seats
+        ]
+        self._await_decision(stop_if_empty=False)
+
+    def step(self, actions: Sequence[Action]) -> None:
+        """Give each acting seat its action, and run until one is acting again or every episode has ended."""
+        chosen = {seat.agent: action for seat, action in zip(self.seats, actions, strict=True) if seat.acting}
+        asking = self._link.get_steps(self._name)[0]
+        self._link.act(self._name, *map(np.stack, zip(*(chosen[agent] for agent in asking), strict=True)))
+        for seat in self.seats:
+            seat.steps += seat.acting
+            seat.acting = False
+        self._link.advance()
+        self._await_decision(stop_if_empty=True)
+
+    def close(self) -> None:
+        self._link.player.close()
+
+    def _launch(self, seed: int | None) -> None:
+        time_scale = self.time_scale or (1 if self.render_mode == "human" else TRAINING_TIME_SCALE)
+        player = Player(self._executable, MLAGENTS, self.no_graphics, self.timeout, self.arguments)
+        self._link = Link(player, settings.player_seed(seed), time_scale, self.parameters)
+        self._untouched = False
+
+    def _choose_behavior(self) -> str:
+        """The one asked for, whose "?team=" may be left off. A player names each when its first agent wants to act."""
+        for _ in range(MESSAGES_TO_AWAIT_A_BEHAVIOR):
+            names = sorted(self._link.behavior_specs)
+            matches = [name for name in names if self.behavior in (None, name, name.partition("?")[0])]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                break
+            self._link.advance()
+        raise InvalidInput(f"behavior must name one of this build's behaviors, {names}, not {self.behavior!r}")
+
+    def _await_decision(self, stop_if_empty: bool) -> None:
+        deadline = time.monotonic() + self.timeout
+        while True:
+            if self._name in self._link.behavior_specs:
+                decisions, endings = self._link.get_steps(self._name)
+                self._note_endings(endings)
+                self._note_decisions(decisions)
+                if len(decisions) or (stop_if_empty and not any(seat.playing for seat in self.seats)):
+                    return
+            if time.monotonic() > deadline:
+                raise self._link.player.failure(f"asked {self._name} for no action in {self.timeout:g} s")
+            self._link.advance()
+
+    def _note_endings(self, steps: Any) -> None:
+        playing = {seat.agent: seat for seat in self.seats if seat.playing}
+        for row, agent in enumerate(steps):
+            if seat := playing.pop(agent, None):
+                seat.end(self.sensors.read(steps.obs, row), _reward(steps, row), bool(steps.interrupted[row]))
+
+    def _note_decisions(self, steps: Any) -> None:
+        seated = {seat.agent: seat for seat in self.seats}
+        # Agents that have a seat go first, so that no newcomer takes it.
+        for row, agent in sorted(enumerate(steps), key=lambda entry: (entry[1] not in seated, entry[1])):
+            seat = seated.get(agent) or next((seat for seat in self.seats if not seat.playing), None)
+            if seat is None:
+                raise self._link.player.failure(
+                    f"has more agents than the {len(self.seats)} expected; "
+                    "use gymnasium.make_vec, with agents= the most that it has at once"
+                )
+            seat.steps *= seat.playing
+            seat.agent, seat.playing, seat.acting = agent, True, True
+            seat.observation = self.sensors.read(steps.obs, row)
+            seat.info = self.actuators.allowed(steps.action_mask, row)
+            seat.reward += _reward(steps, row)
+
+    def _check_keywords(self) -> None:
+        self.timeout = settings.positive("timeout", self.timeout)
+        checks.choice("render_mode", self.render_mode, (None, "human"))
+        if checks.flag("no_graphics", self.no_graphics) and self.render_mode:
+            raise InvalidInput("render_mode='human' needs graphics; leave no_graphics out")
+        if self.agents is not None:
+            checks.whole("agents", self.agents, 1, MAX_AGENTS)
+        if self.time_scale is not None:
+            settings.positive("time_scale", self.time_scale, MAX_TIME_SCALE)
+        if not isinstance(self.behavior, str | None):
+            raise InvalidInput(f"behavior must be a name, not {self.behavior!r}")
+        if not isinstance(self.arguments, list | tuple) or not all(isinstance(one, str) for one in self.arguments):
+            raise InvalidInput(f"arguments must be a list of strings, not {self.arguments!r}")
+        if not isinstance(self.parameters, Mapping) or not all(map(_is_parameter, self.parameters.items())):
+            raise InvalidInput(f"parameters must map ASCII names to numbers, not {self.parameters!r}")
+
+
+def _reward(steps: Any, row: int) -> float:
+    """Cooperative builds pay their group, and often nothing else."""
+    return float(steps.reward[row]) + float(steps.group_reward[row])
+
+
+def _is_parameter(entry: tuple[Any, Any]) -> bool:
+    name, value = entry
+    return isinstance(name, str) and name.isascii() and isinstance(value, Real) and abs(float(value)) < 2.0**127

@@ -1,0 +1,185 @@
+"""A build with many agents, as a `VectorEnv`."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ClosedEnvironmentError, ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
+
+from gym_arcade.engine import checks
+from gym_arcade.engine.autoreset import _MODES, Infos
+from gym_arcade.errors import InvalidInput
+from gym_arcade.unity import settings
+from gym_arcade.unity.mlagents.env import MLAgentsEnv
+from gym_arcade.unity.mlagents.scene import Ending, Scene, Seat
+from gym_arcade.unity.mlagents.spaces import Action
+
+MAX_PLAYERS = 256
+
+
+class MLAgentsVectorEnv(VectorEnv):
+    """Every agent of a build, in as many players as `num_envs` takes. Gymnasium's default of 1 means one player."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **keywords: Any,
+    ) -> None:
+        settings.refuse_unknown(keywords, Scene)
+        num_envs = checks.whole("num_envs", num_envs)
+        unlimited = max_episode_steps is None or max_episode_steps == -1
+        self._max_steps = math.inf if unlimited else checks.whole("max_episode_steps", max_episode_steps)
+        self.autoreset_mode = _MODES[checks.choice("autoreset_mode", autoreset_mode, _MODES)]
+        self.metadata = {**MLAgentsEnv.metadata, "autoreset_mode": self.autoreset_mode}
+        self._scenes = _open_scenes(num_envs, keywords)
+        first = self._scenes[0]
+        self._agents, self.render_mode = len(first.seats), first.render_mode
+        self.num_envs = self._agents * len(self._scenes)
+        self.single_observation_space, self.single_action_space = first.sensors.space, first.actuators.space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._finals: dict[int, Any] = {}  # the last observations of episodes that await their restart
+        self._ready = False
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Infos]:
+        """Restart every agent, or those in `options["reset_mask"]`. A player takes the seed of its first agent."""
+        if self.closed:
+            raise ClosedEnvironmentError("this environment is closed; make another")
+        seeds = self._seeds(seed)
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InvalidInput(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}")
+        if not mask.all() and not self._ready:
+            raise ResetNeeded("call reset() on every agent first")
+        # An agent whose episode has ended has already begun the next. Any other restarts only with its whole scene.
+        afresh = [
+            chosen and (seeds[i] is not None or i not in self._finals or not self._ready)
+            for i, chosen in enumerate(mask)
+        ]
+        restarts = [(scene, rows) for scene, rows in self._rows() if any(afresh[i] for i in rows)]
+        if not all(mask[rows].all() for _, rows in restarts):
+            raise InvalidInput("a player's agents share one scene: reset those that have ended, unseeded, or all")
+        with self._in_progress():
+            for scene, rows in restarts:
+                scene.reset(next((seeds[i] for i in rows if seeds[i] is not None), None))
+                for seat in scene.seats:
+                    seat.ending = None
+        self._finals = {i: final for i, final in self._finals.items() if not mask[i]}
+        seats = self._seats()
+        infos: Infos = {}
+        for i in mask.nonzero()[0].tolist():
+            self._add_info(infos, _info(seats[i]), i)
+        return self._observations(seats), infos
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Infos]:
+        if not self._ready:
+            raise ResetNeeded("call reset() before step()")
+        clean = self._scenes[0].actuators.clean(actions, self.num_envs)
+        if self._finals and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(
+                f"agent {min(self._finals)} has ended and autoreset is disabled; "
+                'call reset(options={"reset_mask": terminated | truncated}) first'
+            )
+        with self._in_progress():
+            for scene, rows in self._rows():
+                # An action chosen for a finished episode is ignored, but a scene that others play in cannot wait.
+                if not all(i in self._finals for i in rows):
+                    self._step_scene(scene, [scene.actuators.rest if i in self._finals else clean[i] for i in rows])
+        return self._report()
+
+    def render(self) -> None:
+        """Each player draws its own window."""
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._ready = False
+        for scene in self._scenes:
+            scene.close()
+
+    def _step_scene(self, scene: Scene, actions: list[Action]) -> None:
+        scene.step(actions)
+        playing = [seat for seat in scene.seats if seat.playing]
+        if not playing or any(seat.steps >= self._max_steps for seat in playing):
+            for seat in playing:
+                if not seat.ending:
+                    seat.end(seat.observation, 0.0, interrupted=True)
+            scene.reset()
+
+    def _report(self) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Infos]:
+        """An ending is held until its seat's next episode has an observation, so that any autoreset mode has one."""
+        rewards, (terminated, truncated) = np.zeros(self.num_envs), np.zeros((2, self.num_envs), bool)
+        seats, restarted, self._finals = self._seats(), self._finals, {}
+        infos: Infos = {}
+        for i, seat in enumerate(seats):
+            info, ending = _info(seat), _take_ending(seat)
+            if ending and i not in restarted:
+                rewards[i], terminated[i], truncated[i] = ending.reward, not ending.interrupted, ending.interrupted
+                if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                    info |= {"final_obs": deepcopy(ending.observation), "final_info": {"acting": False}}
+                else:
+                    self._finals[i] = ending.observation
+            elif i not in restarted:
+                rewards[i] = seat.take_reward()
+            self._add_info(infos, info, i)
+        return self._observations(seats), rewards, terminated, truncated, infos
+
+    def _observations(self, seats: list[Seat]) -> Any:
+        rows = [self._finals.get(i, seat.observation) for i, seat in enumerate(seats)]
+        batch: Any = create_empty_array(self.single_observation_space, self.num_envs)
+        return concatenate(self.single_observation_space, rows, batch)
+
+    def _seats(self) -> list[Seat]:
+        return [seat for scene in self._scenes for seat in scene.seats]
+
+    def _rows(self) -> list[tuple[Scene, range]]:
+        return [(scene, range(k * self._agents, (k + 1) * self._agents)) for k, scene in enumerate(self._scenes)]
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if np.ndim(seed) == 0:
+            return [None if seed is None else checks.seed(seed) + i for i in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise InvalidInput(f"give one seed, or one for each of the {self.num_envs} agents, not {len(seed)}")
+        return [None if one is None else checks.seed(one) for one in seed]
+
+    @contextmanager
+    def _in_progress(self) -> Iterator[None]:
+        """After a failure or an interruption, only a full reset will do."""
+        self._ready = False
+        yield
+        self._ready = True
+
+
+def _open_scenes(num_envs: int, keywords: dict[str, Any]) -> list[Scene]:
+    scenes = [Scene(**keywords)]
+    try:
+        agents = len(scenes[0].seats)
+        if num_envs > 1 and (num_envs % agents or num_envs > agents * MAX_PLAYERS):
+            raise InvalidInput(
+                f"this build has {agents} agents, so num_envs must be a multiple of {agents}, "
+                f"for at most {MAX_PLAYERS} players, not {num_envs}"
+            )
+        while len(scenes) * agents < num_envs:
+            scenes.append(replace(scenes[0], agents=agents))
+    except BaseException:
+        for scene in scenes:
+            scene.close()
+        raise
+    return scenes
+
+
+def _info(seat: Seat) -> Infos:
+    return {**seat.info, "acting": seat.acting}
+
+
+def _take_ending(seat: Seat) -> Ending | None:
+    if not seat.acting:
+        return None
+    ending, seat.ending = seat.ending, None
+    return ending

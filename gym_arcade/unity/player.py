@@ -1,0 +1,127 @@
+"""One running Unity player, of either protocol: messages in, replies out, and errors that quote its log."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gym_arcade.errors import ArcadeError
+
+LOG_LINES, LOG_BYTES = 15, 4096
+
+
+class PlayerError(ArcadeError, RuntimeError):
+    """A player failed. The first line names the cause, and the end of its log follows."""
+
+
+class Protocol(NamedTuple):
+    method: str
+    other_protocol: str  # what to say of a player that calls another method
+    litters: bool  # whether its players write a log into the working directory
+
+
+API4 = Protocol(
+    "/communicator_objects.UnityToExternal/Exchange",
+    "speaks the current ML-Agents protocol, not Udacity's API-4; open it with MLAgents-v0",
+    litters=True,
+)
+MLAGENTS = Protocol(
+    "/communicator_objects.UnityToExternalProto/Exchange",
+    "speaks an old protocol, not that of current ML-Agents; open Udacity's Banana with BananaUnity-v0",
+    litters=False,
+)
+
+
+class Player:
+    """The player calls, and each of our answers is its next command. `close` ends it, and so does forgetting it."""
+
+    def __init__(
+        self, executable: Path, protocol: Protocol, no_graphics: bool, timeout: float, arguments: Sequence[str] = ()
+    ) -> None:
+        self._executable, self._logs = executable, Path(tempfile.mkdtemp(prefix="gym-arcade-unity-"))
+        command = [str(executable), *arguments, *(["-nographics", "-batchmode"] if no_graphics else [])]
+        if "-logfile" not in map(str.lower, arguments):
+            command += ["-logFile", str(self._logs / "player.log")]
+        with (self._logs / "output.log").open("ab") as output:
+            # In a session of its own, the keeper is spared Ctrl+C, and is there to clear up after it.
+            self._keeper: Any = subprocess.Popen(
+                [sys.executable, Path(__file__).with_name("keeper.py")],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                env=_environment(),
+                start_new_session=True,
+            )
+        self.close = weakref.finalize(self, _dismiss, self._keeper, self._logs, os.getpid())
+        orders = {
+            "command": command,
+            "folder": str(self._logs) if protocol.litters else None,
+            "logs": str(self._logs),
+            "method": protocol.method,
+            "other_protocol": protocol.other_protocol,
+            "timeout": timeout,
+        }
+        _send(self._keeper, orders)
+
+    @property
+    def running(self) -> bool:
+        return self.close.alive and self._keeper.poll() is None
+
+    def exchange(self, reply: bytes | None = None) -> bytes:
+        """Answer the player's last message, and give its next. Its first needs no answer before it."""
+        try:
+            if reply is not None:
+                _send(self._keeper, reply)
+            news = pickle.load(self._keeper.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            news = "lost the process that kept it"
+        except BaseException:
+            # After Ctrl+C, every later message would be taken for the answer to the wrong reply.
+            self.close()
+            raise
+        if isinstance(news, str):
+            raise self.failure(news)
+        return news
+
+    def failure(self, cause: str) -> PlayerError:
+        """Stop the player, and give the error to raise."""
+        lines = [f"\n  {line}" for log in sorted(self._logs.glob("*.log")) for line in _tail(log)]
+        self.close()
+        log = f"The end of its log:{''.join(lines)}" if lines else "Its log is empty."
+        return PlayerError(f"the Unity player {self._executable} {cause}\n{log}")
+
+
+def _environment() -> dict[str, str]:
+    # The player's gRPC would send even its calls to localhost through the user's proxy.
+    direct = ",".join(filter(None, [os.environ.get("no_proxy"), "localhost,127.0.0.1"]))
+    return {**os.environ, "no_proxy": direct, "no_grpc_proxy": direct, "GRPC_ENABLE_FORK_SUPPORT": "0"}
+
+
+def _send(keeper: Any, message: Any) -> None:
+    # A keeper that has gone left its reason in the other pipe.
+    with suppress(OSError):
+        keeper.stdin.write(pickle.dumps(message))
+        keeper.stdin.flush()
+
+
+def _tail(log: Path) -> list[str]:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - LOG_BYTES))
+        return [line for line in file.read().decode(errors="replace").splitlines() if line.strip()][-LOG_LINES:]
+
+
+def _dismiss(keeper: Any, logs: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork of it
+        _send(keeper, None)
+        with suppress(OSError):
+            keeper.stdin.close()
+        keeper.stdout.close()
+        keeper.wait()
+        shutil.rmtree(logs, ignore_errors=True)
