@@ -3,7 +3,7 @@
 x points right, z forward and y up. A yaw is clockwise from +z, seen from above.
 """
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -24,11 +24,15 @@ LANES = 8  # the seven rays and a spare, for the same reason
 # By whole degree. Rounding makes the axes exact, and hides the last digit, on which math libraries disagree.
 SIN, COS = (np.round(function(np.radians(np.arange(360))), 12) for function in (np.sin, np.cos))
 
-F32, U32 = np.float32, np.uint32
+if TYPE_CHECKING:
+    F32 = float  # kernels mix the two freely, which NumPy's own types would forbid
+else:
+    F32 = np.float32
+U32 = np.uint32
 ROUNDING = 0.001  # more than float32 loses across the arena
 BITS = U32(1) << np.arange(32, dtype=U32)
 
-Column = Annotated[list[np.float32], SLOTS]
+Column = Annotated[list[F32], SLOTS]
 Slots = np.uint64  # a set of slots, one bit for each
 NO_SLOTS = Slots(0)
 
@@ -90,7 +94,7 @@ def in_rectangle(
 
 
 @kernel
-def _inside(bananas: Bananas, slot: int, rectangle: tuple[Any, ...]) -> bool:
+def _inside(bananas: Bananas, slot: int, rectangle: tuple[F32, ...]) -> bool:
     x, z, sin, cos, half_width, half_length = rectangle
     aside, along = to_local(bananas.x[slot] - x, bananas.z[slot] - z, sin, cos)
     return (abs(aside) < half_width) & (abs(along) < half_length)
@@ -105,4 +109,5 @@ def only(slot: int, present: bool) -> Slots:
 @kernel
 def pop(slots: Slots) -> tuple[int, Slots]:
     """The lowest slot of a set, and the rest."""
-    return np.int64(trailing_zeros(slots)) & (SLOTS - 1), slots & (slots - Slots(1))  # type: ignore[return-value]
+    lowest: Any = np.int64(trailing_zeros(slots))  # type: ignore[call-arg]
+    return lowest & (SLOTS - 1), slots & (slots - Slots(1))  # the mask spares the test for a negative index
