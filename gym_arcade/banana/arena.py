@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from gym_arcade.banana.lens import EYE_HEIGHT, PIXEL, SPREAD, shade
+from gym_arcade.banana.lens import EYE_HEIGHT, GREY, PIXEL, SPREAD, shades
 from gym_arcade.banana.world import COS, FLOOR, SIN, WALL, WALL_TOP, Agent
 from gym_arcade.engine.jit import kernel
 
-SKY, GROUND = (214, 185, 149), (255, 255, 255)
-LIT_WALL, SHADED_WALL = (189, 189, 192), (170, 170, 173)  # two shades, so that corners show
+SKY, GROUND = shades((214, 185, 149), (255, 255, 255))
+LIT_WALL, SHADED_WALL = shades((189, 189, 192), (170, 170, 173))  # they differ so that corners show
 
 # What is known of the wall in each column: the rows of its two edges, and how much of those pixels it leaves bare.
 TOP, BOTTOM, SKY_SHARE, GROUND_SHARE, SHADED, SHADE = range(6)
@@ -22,8 +22,8 @@ def draw_arena(agent: Agent, planes: np.ndarray) -> None:
     wall, pixels = np.empty((SHADE + 1, width), np.int16), planes.reshape(channels, height * width)
     first, last = _find_wall(agent, height, wall)
     for channel in range(channels):
-        sky, ground = shade(SKY, channels, channel), shade(GROUND, channels, channel)
-        lit, shaded = shade(LIT_WALL, channels, channel), shade(SHADED_WALL, channels, channel)
+        band = GREY if channels == 1 else channel
+        sky, ground, lit, shaded = SKY[band], GROUND[band], LIT_WALL[band], SHADED_WALL[band]
         for x in range(width):
             wall[SHADE, x] = shaded if wall[SHADED, x] else lit
         pixels[channel, : first * width].fill(sky)

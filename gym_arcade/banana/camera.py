@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_arcade.banana.arena import draw_arena
 from gym_arcade.banana.figure import BALLS, BLUE, BODY, BROWN, HALF_SPAN, NUB, PART_STARTS, YELLOW
-from gym_arcade.banana.lens import EYE_HEIGHT, NEAREST, PIXEL, SPREAD, shade
+from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD, shades
 from gym_arcade.banana.world import (
     BANANA_COUNT,
     COS,
@@ -30,6 +30,8 @@ from gym_arcade.engine.jit import kernel
 BALL_SPACING = 1.5  # pixels; balls that would be closer together are left out
 SMALLEST_WITH_TIPS = 4.0  # pixels to a unit; below this, a tip is a tenth of a pixel
 SHADOW = 0.3  # how much darker a banana's underside is
+PAINTS = shades(YELLOW, BLUE, BROWN)
+YELLOW_PAINT, BLUE_PAINT, TIP_PAINT = range(3)
 
 
 @kernel
@@ -62,9 +64,9 @@ def draw_bananas(game: World, planes: np.ndarray) -> None:
         nub_is_farther = axis[0] * aside + axis[1] * depth > 0
         for turn in range(BODY, BODY + 1) if zoom < SMALLEST_WITH_TIPS else range(NUB + 1):
             part = NUB - turn if nub_is_farther else turn
-            colour = BROWN if part != BODY else YELLOW if slot < YELLOW_COUNT else BLUE
+            paint = TIP_PAINT if part != BODY else YELLOW_PAINT if slot < YELLOW_COUNT else BLUE_PAINT
             left, right = _outline(part, centre, axis, zoom, height, spans)
-            _paint(planes, spans, left, right, colour)
+            _paint(planes, spans, left, right, paint)
 
 
 @kernel
@@ -111,10 +113,10 @@ def _outline(
 
 
 @kernel
-def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, colour: tuple[int, int, int]) -> None:
+def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, paint: int) -> None:
     """Fill an outline, lit from above, and leave the spans empty."""
     channels, height, _ = planes.shape
-    first_shade = shade(colour, channels, 0)
+    red_or_grey, green, blue = PAINTS[paint, GREY if channels == 1 else 0], PAINTS[paint, 1], PAINTS[paint, 2]
     for x in range(int(left), math.ceil(right)):
         column = np.uint64(x)
         top, bottom = spans[column, 0], spans[column, 1]
@@ -127,10 +129,10 @@ def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, col
             row, upper, lower = np.uint64(y), max(start, y), min(stop, y + 1)
             cover, down = int(across * (lower - upper)), ((upper + lower) / 2 - top) * slope
             light = int(cover * (1 - SHADOW * down * down))
-            planes[0, row, column] = _tint(planes[0, row, column], cover, first_shade * light)
+            planes[0, row, column] = _tint(planes[0, row, column], cover, red_or_grey * light)
             if channels > 1:
-                planes[1, row, column] = _tint(planes[1, row, column], cover, colour[1] * light)
-                planes[2, row, column] = _tint(planes[2, row, column], cover, colour[2] * light)
+                planes[1, row, column] = _tint(planes[1, row, column], cover, green * light)
+                planes[2, row, column] = _tint(planes[2, row, column], cover, blue * light)
 
 
 @kernel
