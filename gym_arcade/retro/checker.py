@@ -99,7 +99,7 @@ def _file_warnings(integration: Integration) -> Iterator[str]:
 
 
 def _play(task: Task, frames: int) -> Play:
-    boss = task.boss and f"{task.boss.name} in slot {task.boss.slot}"
+    boss = f"{task.boss.name} in slot {task.boss.slot}" if task.boss else None
     play, random = Play(task.state_name, boss, frames), np.random.default_rng(0)
     settings = Settings(frame_skip=1, max_frames=frames + 1, screen_size=(8, 8))
     with closing(host(Session, task, settings)) as session:

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from gym_arcade.errors import InvalidInput
 
@@ -12,18 +12,16 @@ MIB = 2**20
 LARGEST_TEXT = 4 * MIB
 
 
-def read_up_to(stream: IO[bytes] | Any, limit: int, name: str) -> bytes:
-    content = stream.read(limit + 1)
-    if len(content) > limit:
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
         raise InvalidInput(f"{name} holds more than the limit of {limit // MIB} MiB; check that it is the right file")
-    return content
 
 
 def read_file(path: Path, limit: int) -> bytes:
     if not path.is_file():
         raise InvalidInput(f"there is no file {path}; check the path")
-    with path.open("rb") as stream:
-        return read_up_to(stream, limit, path.name)
+    check_size(path.name, path.stat().st_size, limit)
+    return path.read_bytes()
 
 
 def read_text(path: Path) -> str:

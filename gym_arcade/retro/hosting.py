@@ -4,24 +4,34 @@ Workers are plain subprocesses that talk over pipes: daemonic processes, such as
 start those, though they may not start `multiprocessing` children.
 """
 
+import math
 import os
+import pickle
+import select
 import subprocess
 import sys
+import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 from gym_arcade.errors import ArcadeError
 from gym_arcade.retro.emulator import EmulatorInUse
 
 Owner = TypeVar("Owner")
 SECONDS_TO_EXIT = 5
-LAUNCH = (
-    f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(int(sys.argv[1]), int(sys.argv[2]))"
-)
+SECONDS_AWAKE = 0.0005
+# A worker ignores Ctrl+C: the program may go on after one, and if it ends, the worker finishes its recording.
+LAUNCH = f"""
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+sys.path[:] = sys.argv[3:]
+from {__name__} import serve
+serve(int(sys.argv[1]), int(sys.argv[2]))
+os._exit(0)
+"""
 
 
 class WorkerDied(ArcadeError, RuntimeError):
@@ -53,15 +63,13 @@ class Worker:
     def __init__(self) -> None:
         their_input, our_output = os.pipe()
         our_input, their_output = os.pipe()
-        self._requests, self._replies = Connection(our_output, readable=False), Connection(our_input, writable=False)
+        self._requests, self._replies = os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
         try:
-            # In a session of its own, a worker is spared Ctrl+C, and finishes its recording when we are gone.
             self.process = subprocess.Popen(
                 [sys.executable, "-c", LAUNCH, str(their_input), str(their_output), *map(str, sys.path)],
                 stdin=subprocess.DEVNULL,
                 pass_fds=(their_input, their_output),
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,
             )
         finally:
             os.close(their_input)
@@ -73,16 +81,16 @@ class Worker:
         """Ask for a method by name. The first request is instead the class to build."""
         self._sent += 1
         try:
-            self._requests.send((self._sent, method, args, keywords))
+            _write(self._requests, (self._sent, method, args, keywords))
         except BrokenPipeError:
             raise self._death() from None
 
     def receive(self) -> Any:
         """The reply to the latest request. Replies to calls that were interrupted are dropped."""
         try:
-            while (reply := self._replies.recv())[0] != self._sent:
+            while (reply := pickle.load(self._replies))[0] != self._sent:
                 pass
-        except EOFError:
+        except (EOFError, pickle.UnpicklingError):
             raise self._death() from None
         if isinstance(reply[1], Exception):
             raise reply[1]
@@ -101,13 +109,31 @@ class Worker:
         return WorkerDied(f"the emulator's process died (exit code {self.process.wait()}); make the environment again")
 
 
-def _stop(process: "subprocess.Popen[bytes]", requests: Connection, replies: Connection, parent: int) -> None:
+def _write(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _requests(pipe: IO[bytes]) -> Iterator[Any]:
+    """Waking a sleeping process costs a good part of a step, so a worker stays awake while requests come quickly."""
+    readiness, waited = select.poll(), math.inf
+    readiness.register(pipe, select.POLLIN)
+    while True:
+        start = time.perf_counter()
+        while waited < SECONDS_AWAKE and time.perf_counter() - start < SECONDS_AWAKE and not readiness.poll(0):
+            os.sched_yield()
+        if (request := pickle.load(pipe)) is None:
+            return
+        waited = time.perf_counter() - start
+        yield request
+
+
+def _stop(process: "subprocess.Popen[bytes]", requests: IO[bytes], replies: IO[bytes], parent: int) -> None:
     # A forked child inherits these pipes. It must not stop the worker, and while it lives, closing ours would not.
     if os.getpid() != parent:
         return
-    with suppress(OSError):
-        requests.send(None)
-    requests.close()
+    with suppress(OSError), requests:
+        _write(requests, None)
     replies.close()
     try:
         process.wait(SECONDS_TO_EXIT)
@@ -118,11 +144,10 @@ def _stop(process: "subprocess.Popen[bytes]", requests: Connection, replies: Con
 
 def serve(request_pipe: int, reply_pipe: int) -> None:
     """A worker's life: the first request builds the object, and the others call its methods."""
-    requests, replies = Connection(request_pipe, writable=False), Connection(reply_pipe, readable=False)
+    requests, replies = os.fdopen(request_pipe, "rb"), os.fdopen(reply_pipe, "wb")
     owner = None
     with suppress(EOFError, BrokenPipeError):
-        while request := requests.recv():
-            number, method, args, keywords = request
+        for number, method, args, keywords in _requests(requests):
             try:
                 if owner is None:
                     owner, result = method(*args), None
@@ -130,6 +155,6 @@ def serve(request_pipe: int, reply_pipe: int) -> None:
                     result = getattr(owner, method)(*args, **keywords)
             except Exception as error:
                 result = error
-            replies.send((number, result))
+            _write(replies, (number, result))
     if owner is not None:
         owner.close()

@@ -7,10 +7,10 @@ from pathlib import Path
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.core import GBA, STOCK_DATA
 from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.files import read_file, write_file, write_json
+from gym_arcade.retro.files import write_file, write_json
 from gym_arcade.retro.hosting import WorkerDied, host_apart
 from gym_arcade.retro.integration import Game, Integration, find_integration, installed
-from gym_arcade.retro.roms import GBA_NAME, LARGEST_ROM, Rom, gba_title, mismatch, read_rom
+from gym_arcade.retro.roms import GBA_NAME, Rom, gba_title, mismatch, read_rom
 from gym_arcade.retro.states import GBA_STATE_NAME, check_gba_state, is_mgba_state, read_state
 from gym_arcade.retro.storage import NameTaken, Stored, store_state
 
@@ -35,7 +35,7 @@ def _import_rom(rom: Rom, integration: Integration | None, force: bool) -> Store
     release = metadata.get("unverified_releases", {}).get(sha1)
     remark = f"the {release} release, whose RAM is unverified; confirm it with `gym-arcade retro check`"
     path = integration.folders[0] / Path(metadata.get("original_rom_name", f"rom{rom.suffix}")).name
-    if (present := integration.find_rom()) and read_file(present, LARGEST_ROM) == rom.content:
+    if (present := integration.find_rom()) and present.read_bytes() == rom.content:
         return Stored(present, "it was already there")
     if present and not force:
         raise NameTaken(f"{present} already exists and differs; pass --force to replace it")

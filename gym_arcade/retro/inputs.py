@@ -33,11 +33,11 @@ class Clue(NamedTuple):
 
 
 def read_inputs(path: Path, buttons: Collection[str], *, clues: bool) -> list[Press | Clue]:
-    steps = []
+    steps: list[Press | Clue] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if text := " ".join(line.partition("#")[0].lower().split()):
-            step = _clue(text) if clues else None
-            if (step := step or _press(text, buttons)) is None:
+            step = (_clue(text) if clues else None) or _press(text, buttons)
+            if step is None:
                 raise InvalidInput(
                     f"{path.name}, line {number}: cannot read {line.strip()[:40]!r}; write `wait FRAMES` or "
                     f"`BUTTON+BUTTON FRAMES` with {' '.join(buttons)}"

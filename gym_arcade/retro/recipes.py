@@ -2,15 +2,15 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from gym_arcade.engine import checks
-from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.integration import Game, find_integration
+from gym_arcade.errors import InvalidInput, UnknownKeyword
+from gym_arcade.retro.integration import Game, Integration, find_integration, installed
 from gym_arcade.retro.session import Settings
 from gym_arcade.retro.task import Task, load_task
 
@@ -27,6 +27,7 @@ FIGHT_ACTIONS = {
     "back dash": ("L",),
     "up + attack": ("UP", "B"),
 }
+SHARED_KEYWORDS = ("state", "frame_skip", "frame_stack", "screen_size", "max_frames", "noop_max", "record")
 Info = dict[str, Any]
 
 
@@ -41,15 +42,17 @@ class Recipe:
 
 
 def aria_of_sorrow(boss: str = "creaking_skull", max_frames: int = 5 * MINUTE, **keywords: Any) -> Recipe:
+    _refuse_unknown(keywords, "boss", "damage_penalty")
     return _boss_fight(ARIA, boss, max_frames=max_frames, **keywords)
 
 
 def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> Recipe:
+    _refuse_unknown(keywords, "damage_penalty")
     return _boss_fight(ARENA, "cinder_warden", max_frames=max_frames, **keywords)
 
 
 def retro_game(
-    game: Game | None = None,
+    game: Game | Integration | None = None,
     state: Game | None = None,
     *,
     frame_skip: int = 2,
@@ -58,7 +61,9 @@ def retro_game(
     max_frames: int = 30 * MINUTE,
     noop_max: int = 0,
     record: Game | None = None,
+    **unknown: Any,
 ) -> Recipe:
+    _refuse_unknown(unknown, "game")
     if game is None:
         raise InvalidInput('say which game: game="Airstriker-Genesis-v0", or the folder of an integration')
     if state is not None and not (state and isinstance(state, str | os.PathLike)):
@@ -72,17 +77,19 @@ def retro_game(
         noop_max=checks.whole("noop_max", noop_max, 0, MINUTE),
         record=None if record is None else Path(record).expanduser().absolute(),
     )
-    return Recipe(load_task(find_integration(game), state), settings, checks.frame_stack(frame_stack))
+    integration = game if isinstance(game, Integration) else find_integration(game)
+    return Recipe(load_task(integration, state), settings, checks.frame_stack(frame_stack))
 
 
 def _boss_fight(
     game: str, boss: str, state: Game | None = None, damage_penalty: float = 0.0, **keywords: Any
 ) -> Recipe:
-    bosses = find_integration(game).metadata()["bosses"]
+    integration = installed()[game]
+    bosses = integration.metadata()["bosses"]
     checks.choice("boss", boss, bosses)
     if isinstance(damage_penalty, bool) or not isinstance(damage_penalty, Real) or not 0 <= damage_penalty < math.inf:
         raise InvalidInput(f"damage_penalty must be a number of at least 0, the cost of one HP, not {damage_penalty!r}")
-    recipe = retro_game(game, bosses[boss]["state"] if state is None else state, **keywords)
+    recipe = retro_game(integration, bosses[boss]["state"] if state is None else state, **keywords)
     task = recipe.task
     if task.boss and task.boss.name != boss:
         raise InvalidInput(f"{task.state_name}.state is not a fight with {boss}; pass boss={task.boss.name!r}")
@@ -93,6 +100,12 @@ def _boss_fight(
         action_names=tuple(FIGHT_ACTIONS),
         report=_report_fight,
     )
+
+
+def _refuse_unknown(keywords: Collection[str], *particular: str) -> None:
+    known = (*particular, *SHARED_KEYWORDS)
+    if unknown := set(keywords) - set(known):
+        raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
 
 
 def _report_fight(variables: Info) -> Info:

@@ -1,6 +1,7 @@
 """Reading a ROM as people keep it, and saying what it is."""
 
 import hashlib
+import lzma
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -8,10 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.core import CONSOLE_OF_SUFFIX, GBA
-from gym_arcade.retro.files import MIB, read_file, read_up_to
+from gym_arcade.retro.files import MIB, check_size, read_file
 from gym_arcade.retro.integration import Integration
 
 LARGEST_ROM = 128 * MIB
+LARGEST_DISC = 1024 * MIB
 NES_HEADER = 16
 GBA_NAME = slice(0xA0, 0xB0)
 GBA_REGIONS = {"E": "USA", "P": "European", "J": "Japanese"}
@@ -39,6 +41,10 @@ class Rom:
         return self.content[GBA_NAME][12:].decode("ascii", "replace") if self.console == GBA else ""
 
 
+def size_limit(suffix: str) -> int:
+    return LARGEST_DISC if suffix in (".chd", ".scd", ".nds") else LARGEST_ROM
+
+
 def gba_title(name: bytes) -> str:
     """The title and game code in 16 bytes of a ROM's or a state's header."""
     title, code = ("".join(chr(byte) for byte in part if 32 <= byte < 127) for part in (name[:12], name[12:]))
@@ -57,7 +63,7 @@ def rom_suffix(name: str, start: bytes) -> str | None:
 
 def read_rom(path: Path) -> Rom:
     """The ROM in a file, or the one ROM in a zip."""
-    content = read_file(path, LARGEST_ROM)
+    content = read_file(path, size_limit(path.suffix.lower()))
     suffix = rom_suffix(path.name, content[:512])
     if suffix is None:
         raise InvalidInput(f"{path.name} is not a ROM that stable-retro runs ({' '.join(sorted(CONSOLE_OF_SUFFIX))})")
@@ -80,9 +86,11 @@ def _unzip(path: Path) -> Rom | None:
             if len(found) > 1:
                 raise InvalidInput(f"{path.name} holds {len(found)} ROMs; unpack it and name the one you want")
             for member, suffix in found.items():
+                size = archive.getinfo(member).file_size
+                check_size(member, size, size_limit(suffix))
                 with archive.open(member) as stream:
-                    return Rom(PurePosixPath(member).name, suffix, read_up_to(stream, LARGEST_ROM, member))
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+                    return Rom(PurePosixPath(member).name, suffix, stream.read(size))
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, RuntimeError) as error:
         raise InvalidInput(f"{path.name} cannot be unpacked ({error}); unpack it yourself, or zip it again") from None
     return None
 

@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.core import console_info, console_of, stable_retro
 from gym_arcade.retro.emulator import Emulator
 from gym_arcade.retro.faults import address_faults, refuse
+from gym_arcade.retro.frames import Frame, write_grey
 from gym_arcade.retro.referee import Referee
 from gym_arcade.retro.task import Task
 
 Buttons = tuple[str, ...]
-Frame = NDArray[np.uint8]
 Step = tuple[Frame, float, bool, bool, dict[str, Any]]
 RANDOM_STATE = "random_state"
 
@@ -43,6 +42,7 @@ class Session:
     def __init__(self, task: Task, settings: Settings) -> None:
         self._task, self._settings = task, settings
         self._movie: Any = None
+        self._shared: Frame | None = None
         self._episodes = itertools.count()
         self._emulator = Emulator(task.rom)
         try:
@@ -134,12 +134,14 @@ class Session:
         screen = self._emulator.core.get_screen()[top:, left:][: height or None, : width or None]
         return np.rot90(screen, self._turns) if self._turns else screen
 
-    def _observe(self) -> Frame:
-        grey = Image.fromarray(self.screen()).convert("L")
-        # Some consoles change their resolution in play, so even the default size may need this.
-        if grey.size != self._size[::-1]:
-            grey = grey.resize(self._size[::-1], Image.Resampling.BOX)
-        return np.asarray(grey)
+    def share_frames(self, file: str, row: int) -> None:
+        """From now on, write each frame into a row of this memory-mapped array, and return None in its place."""
+        self._shared = np.asarray(np.memmap(file, np.uint8, "r+")).reshape(-1, *self._size)[row]
+
+    def _observe(self) -> Any:
+        frame = np.empty(self._size, np.uint8) if self._shared is None else self._shared
+        write_grey(self.screen(), frame)
+        return frame if self._shared is None else None
 
     def _start_recording(self, folder: Path, state: bytes) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.files import MIB, read_file, read_up_to
+from gym_arcade.retro.files import MIB, check_size, read_file
 from gym_arcade.retro.roms import gba_title
 
 LARGEST_STATE = 64 * MIB
@@ -25,9 +25,10 @@ def read_state(path: Path) -> bytes:
     state = read_file(path, LARGEST_STATE)
     if state.startswith(GZIP_MAGIC):
         try:
-            state = read_up_to(gzip.GzipFile(fileobj=io.BytesIO(state)), LARGEST_STATE, f"{path.name}, unpacked,")
+            state = gzip.GzipFile(fileobj=io.BytesIO(state)).read(LARGEST_STATE + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise InvalidInput(f"{path.name} is damaged ({error}); copy or capture it again") from None
+        check_size(f"{path.name}, unpacked,", len(state), LARGEST_STATE)
     for magic, maker in OTHER_FORMATS.items():
         if state.startswith(magic):
             raise InvalidInput(f"{path.name} is {maker} state, which this emulator cannot load; {CAPTURE_INSTEAD}")

@@ -1,5 +1,6 @@
 """Gymnasium's two views of a session: one environment, or a batch with a process for each emulator."""
 
+import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -13,9 +14,10 @@ from gymnasium.vector import AutoresetMode
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
 from gym_arcade.engine.window import Window
+from gym_arcade.retro.frames import Frame
 from gym_arcade.retro.hosting import Worker, host
 from gym_arcade.retro.recipes import Info, Recipe
-from gym_arcade.retro.session import Description, Frame, Session
+from gym_arcade.retro.session import Description, Session
 
 RENDER_MODES = ["human", "rgb_array"]
 MAX_EMULATORS = 256
@@ -41,7 +43,7 @@ def _game_seed(generator: np.random.Generator) -> int:
     return int(generator.integers(2**32))
 
 
-class EmulatorEnv(_View, gymnasium.Env[Frame, int], EzPickle):
+class EmulatorEnv(_View, gymnasium.Env[Any, Any], EzPickle):
     """Runs in this process if its one emulator is free, and otherwise in a worker. A copy starts afresh."""
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
@@ -112,13 +114,22 @@ class EmulatorVectorEnv(_View, AutoresetVectorEnv):
             self._ask_all(Session, recipe.task, recipe.settings)
             space = self._describe(recipe, self._workers[0].describe())
             super().__init__(num_envs, space, len(self.action_names), autoreset_mode)
+            self._frames = self._share_frames(space.shape[1:])
         except BaseException:
             self._stop_workers()
             raise
         self._generators = [seeding.np_random()[0] for _ in self._workers]
-        self._stacks: list[list[Frame]] = [[] for _ in self._workers]
+        self._stacks = self._new_observations()
         self._infos: list[Info] = [{} for _ in self._workers]
         self._steps = np.zeros(num_envs, int)
+
+    def _share_frames(self, size: tuple[int, ...]) -> Frame:
+        """Memory that the workers draw into. Sending frames down the pipes would keep each waiting on the others."""
+        with tempfile.NamedTemporaryFile() as file:
+            frames = np.memmap(file, np.uint8, "w+", shape=(self.num_envs, *size))
+            for row, worker in enumerate(self._workers):
+                worker.share_frames(file.name, row)
+        return np.asarray(frames)
 
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
         workers, restarting = self._open_workers(), restart.tolist()
@@ -127,22 +138,21 @@ class EmulatorVectorEnv(_View, AutoresetVectorEnv):
                 self._send_reset(index)
             else:
                 workers[index].send("step", action)
+        # This much needs no reply, so it is done while the workers run.
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        observations = self._new_observations()
+        self._stacks[:, :-1] = self._stacks[:, 1:]
         self._steps += 1
         for index, worker in enumerate(workers):
             if restarting[index]:
                 self._receive_reset(index)
             else:
-                frame, rewards[index], terminated[index], truncated[index], variables = worker.receive()
-                self._stacks[index] = [*self._stacks[index][1:], frame]
-                self._infos[index] = self._report(variables)
-            np.stack(self._stacks[index], out=observations[index])
+                _, rewards[index], terminated[index], truncated[index], variables = worker.receive()
+                self._stacks[index, -1], self._infos[index] = self._frames[index], self._report(variables)
         truncated |= self._steps >= self._max_steps
         if self.render_mode == "human":
             self.render()
-        return observations, rewards, terminated, truncated, self._batch_infos()
+        return self._stacks.copy(), rewards, terminated, truncated, self._batch_infos()
 
     def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: np.ndarray) -> Infos:
         chosen = np.flatnonzero(mask).tolist()
@@ -162,8 +172,8 @@ class EmulatorVectorEnv(_View, AutoresetVectorEnv):
         self._open_workers()[index].send("reset", _game_seed(self._generators[index]))
 
     def _receive_reset(self, index: int) -> None:
-        frame, variables = self._workers[index].receive()
-        self._stacks[index], self._infos[index] = [frame] * self.frame_stack, self._report(variables)
+        _, variables = self._workers[index].receive()
+        self._stacks[index], self._infos[index] = self._frames[index], self._report(variables)
         self._steps[index] = 0
 
     def _batch_infos(self) -> Infos:

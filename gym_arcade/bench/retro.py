@@ -1,0 +1,105 @@
+"""The emulator environments beside stock stable-retro with Gymnasium's wrappers, on the same episodes."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxAndSkipObservation
+
+from gym_arcade.errors import ArcadeError
+from gym_arcade.retro.core import stable_retro
+from gym_arcade.retro.envs import BossArenaVectorEnv, RetroGameEnv
+from gym_arcade.retro.integration import SHIPPED
+from gym_arcade.retro.recipes import ARENA
+from gym_arcade.retro.session import RANDOM_STATE
+from gym_arcade.retro.workbench import Workbench
+
+AIRSTRIKER = "Airstriker-Genesis-v0"
+FRAME_SKIP = 4
+
+
+class Comparison(NamedTuple):
+    """In steps a second."""
+
+    ours: float
+    stock: float
+
+
+def beside_stock(game: str = ARENA, steps: int = 1000) -> Comparison:
+    """Both play the same actions, and must be paid and ended alike. This process's emulator must be free."""
+    random_states: list[int | None] = []
+
+    def reset_ours() -> None:
+        random_states.append(ours.reset(seed=len(random_states))[1].get(RANDOM_STATE))
+
+    def reset_stock() -> None:
+        stock.reset()
+        if (random_state := random_states.pop(0)) is not None:
+            stock.get_wrapper_attr("data").set_value(RANDOM_STATE, random_state)
+
+    with closing(RetroGameEnv(game=game, frame_skip=FRAME_SKIP)) as ours:
+        actions = np.random.default_rng(0).integers(len(ours.action_names), size=steps).tolist()
+        our_speed, our_outcomes = _play(ours, reset_ours, actions)
+    with closing(_stock_env(game)) as stock:
+        stock_speed, stock_outcomes = _play(stock, reset_stock, actions)
+    if our_outcomes != stock_outcomes:
+        raise ArcadeError(f"{game} was paid or ended otherwise than in stock stable-retro; please report this")
+    return Comparison(our_speed, stock_speed)
+
+
+def _stock_env(game: str) -> gymnasium.Env[Any, Any]:
+    stable_retro.data.Integrations.add_custom_path(str(SHIPPED))
+    env = stable_retro.make(
+        game,
+        inttype=stable_retro.data.Integrations.ALL,
+        use_restricted_actions=stable_retro.Actions.DISCRETE,
+        render_mode=None,
+    )
+    return FrameStackObservation(GrayscaleObservation(MaxAndSkipObservation(env, FRAME_SKIP)), 2)
+
+
+def _play(env: gymnasium.Env[Any, Any], reset: Callable[[], None], actions: list[int]) -> tuple[float, list[Any]]:
+    outcomes, start = [], time.perf_counter()
+    reset()
+    for action in actions:
+        _, reward, terminated, _, _ = env.step(action)
+        outcomes.append((reward, terminated))
+        if terminated:
+            reset()
+    return len(actions) / (time.perf_counter() - start), outcomes
+
+
+def with_workers(workers: int, steps: int = 3000) -> float:
+    """BossArena's steps a second, summed over a vector environment's processes."""
+    with closing(BossArenaVectorEnv(workers, frame_skip=FRAME_SKIP)) as envs:
+        batches = np.random.default_rng(0).integers(len(envs.action_names), size=(steps, workers))
+        envs.reset(seed=0)
+        start = time.perf_counter()
+        for actions in batches:
+            envs.step(actions)
+        return batches.size / (time.perf_counter() - start)
+
+
+def search_pass(passes: int = 50) -> float:
+    """The seconds that one clue takes over all of a Game Boy Advance's working memory."""
+    with Workbench(ARENA) as bench:
+        search, start = bench.search(), time.perf_counter()
+        for _ in range(passes):
+            search.narrow("unchanged")
+        return (time.perf_counter() - start) / passes
+
+
+def main() -> None:
+    for game in (ARENA, AIRSTRIKER):
+        ours, stock = beside_stock(game)
+        print(f"{game}: {ours:,.0f} steps/s, stock {stock:,.0f}, {ours / stock:.1f}×")
+    one, two = with_workers(1), with_workers(2)
+    print(f"One worker: {one:,.0f} steps/s, two {two:,.0f}, {two / one:.2f}×")
+    print(f"A search pass: {search_pass() * 1000:.1f} ms")
+
+
+if __name__ == "__main__":
+    main()

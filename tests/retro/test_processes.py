@@ -1,0 +1,75 @@
+import os
+import signal
+from contextlib import closing
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ClosedEnvironmentError
+from gymnasium.vector import AsyncVectorEnv
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.emulator import Emulator
+from gym_arcade.retro.hosting import WorkerDied, host_apart
+from tests.retro.games import ARENA, arena_copy, make, make_vec
+
+ID = "gym_arcade:gym_arcade/BossArena-v0"
+
+
+def test_a_second_environment_plays_as_the_first():
+    with make(render_mode="rgb_array") as first, make(render_mode="rgb_array") as second:
+        np.testing.assert_equal(first.reset(seed=1), second.reset(seed=1))
+        for step in range(80):
+            np.testing.assert_equal(first.step(step % 6), second.step(step % 6))
+        assert np.array_equal(first.render(), second.render())
+        worker = second.unwrapped._session.process
+    assert worker.poll() == 0
+
+
+def test_daemonic_workers_forked_beside_a_running_emulator_agree_with_make_vec(tmp_path):
+    keywords = {"frame_skip": 30, "screen_size": (40, 60), "record": tmp_path}
+    with make() as held:
+        held.reset(seed=0)
+        forked = AsyncVectorEnv([partial(gymnasium.make, ID, **keywords)] * 2, context="fork")
+        with closing(forked), make_vec(2, **keywords) as native:
+            np.testing.assert_equal(forked.reset(seed=5), native.reset(seed=5))
+            for step in range(25):
+                np.testing.assert_equal(forked.step([0, step % 8]), native.step([0, step % 8]))
+        assert held.step(0)[4]["boss_hp"] == 240
+    assert len(list(tmp_path.glob("*.bk2"))) == 8
+
+
+def test_stable_baselines3_workers_run_beside_a_running_emulator():
+    vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
+    with make() as held, closing(vec_env.SubprocVecEnv([partial(gymnasium.make, ID)], "fork")) as envs:
+        envs.seed(2)
+        assert np.array_equal(envs.reset()[0], held.reset(seed=2)[0])
+        assert np.array_equal(envs.step(np.array([5]))[0][0], held.step(5)[0])
+
+
+def test_each_game_has_a_process_and_a_dead_one_is_an_error():
+    with make_vec(2) as envs:
+        envs.reset(seed=0)
+        processes = [worker.process for worker in envs.unwrapped._workers]
+        os.kill(processes[0].pid, signal.SIGINT)
+        envs.step([0, 0])
+        processes[1].kill()
+        for _ in range(2):
+            with pytest.raises(WorkerDied, match="exit code -9"):
+                envs.step([0, 0])
+    assert [process.poll() for process in processes] == [0, -9]
+    with pytest.raises(ClosedEnvironmentError):
+        envs.reset()
+
+
+def test_a_fault_found_in_a_worker_reaches_the_user(tmp_path):
+    folder = arena_copy(tmp_path, {"done": {"variables": {"player_hp": {"op": "positive"}}}})
+    with pytest.raises(InvalidInput, match="done: is true as soon as"):
+        make_vec(1, "RetroGame-v0", game=folder)
+
+
+def test_the_reply_to_an_interrupted_call_is_not_taken_for_the_next():
+    with closing(host_apart(Emulator, ARENA / "rom.gba")) as emulator:
+        emulator.send("screen")
+        assert emulator.frame_rate() == pytest.approx(59.7275, abs=1e-3)
