@@ -11,7 +11,10 @@ COMMANDS = {
     "list": "show the environments and baselines",
     "train": "train a baseline, or resume a run",
     "eval": "score an agent on unseen games",
+    "play": "play by keyboard, or race an agent",
+    "watch": "watch an agent play, and see what it sees",
     "record": "save a clip of an agent playing",
+    "report": "compare runs on one page or picture",
     "bench": "measure speed on this machine",
     "retro": "import, add and check emulated games",
 }

@@ -17,6 +17,7 @@ from gym_arcade.cli.scripts import baseline_names, baseline_script
 from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.runs import RunFolder, Settings, Training, evaluate, load_agent
 from gym_arcade.runs.files import write_json
+from gym_arcade.runs.folder import Progress
 
 USAGE = """usage: gym-arcade train NAME [--seed S] [--out DIR] [SETTINGS]
        gym-arcade train --resume DIR [SETTINGS]
@@ -36,6 +37,8 @@ class Options:
     """Keywords for the environment, such as course=rush."""
     eval_episodes: int = 100
     """Unseen games to score the best agent on at the end. 0 skips that."""
+    watch: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
+    """Train in a window, with the agent playing beside its learning curve."""
     json: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
     """Print JSON."""
 
@@ -116,15 +119,17 @@ def _train(training: Training, options: Options) -> None:
     folder = training.folder
     resume = f"gym-arcade train --resume {folder.path}"
     try:
-        with _saving_on_interrupt(training), training_bar() as watch:
-            progress = training.run(watch)
+        with _saving_on_interrupt(training):
+            progress = _run_in_window(training) if options.watch else _run_in_terminal(training)
     except (ArcadeError, OSError) as error:
         if isinstance(error, InvalidInput) or not folder.record_file.exists():
             raise
         raise ArcadeError(f"{error}; once that is mended, go on with: {resume}") from error
+    if progress is None:
+        return
     if not progress.finished:
         print(f"stopped and saved at {progress.steps:,} steps; go on with: {resume}", file=sys.stderr)
-        raise KeyboardInterrupt
+        sys.exit(0 if options.watch else 130)
     if not options.json:
         print(f"trained for {progress.steps:,} steps in {progress.seconds:,.1f} s; the run is in {folder.path}")
     result = None
@@ -136,6 +141,17 @@ def _train(training: Training, options: Options) -> None:
         print_json({"folder": str(folder.path), **vars(progress), "score": result and result.to_json()})
     elif result:
         print(result)
+
+
+def _run_in_terminal(training: Training) -> Progress:
+    with training_bar() as watch:
+        return training.run(watch)
+
+
+def _run_in_window(training: Training) -> Progress | None:
+    from gym_arcade.ui.training_window import watch_training
+
+    return watch_training(training)
 
 
 @contextmanager

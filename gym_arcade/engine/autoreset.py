@@ -21,6 +21,12 @@ Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Infos]
 _MODES = {key: mode for mode in AutoresetMode for key in (mode, mode.value, mode.name, mode.name.lower())}
 
 
+def checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if mode not in list(_MODES):
+        raise InvalidInput(f"autoreset_mode must be one of {', '.join(AutoresetMode.__members__)}, not {mode!r}")
+    return _MODES[mode]
+
+
 class AutoresetVectorEnv(VectorEnv, ABC):
     """Subclasses step and restart games. Their infos are new arrays with one entry for each game."""
 
@@ -33,7 +39,7 @@ class AutoresetVectorEnv(VectorEnv, ABC):
                 f"one batch of observations would take {size / 2**30:,.1f} GiB, and the limit is "
                 f"{checks.MAX_BATCH_BYTES // 2**30} GiB; use fewer games or smaller observations"
             )
-        self.autoreset_mode = _MODES[checks.choice("autoreset_mode", autoreset_mode, _MODES)]
+        self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = observation_space
         self.single_action_space = Discrete(action_count)

@@ -7,18 +7,25 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import Record
 from gym_arcade.engine.streams import Stream
 
 
 class Status(Record):
-    """The part of a game's state that the engine reads. All but the stream are zero when an episode starts."""
+    """The part of a game's state that the engine reads. It is cleared when an episode starts."""
 
     reward: float  # of the current step; the rules add to it
     score: int
     steps: int  # counted by the engine, before the rules advance
     terminated: bool
     truncated: bool
+
+
+@kernel
+def clear(status: Status) -> None:
+    status.reward, status.score, status.steps = 0.0, 0, 0
+    status.terminated = status.truncated = False
 
 
 class State(Record):

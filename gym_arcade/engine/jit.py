@@ -21,23 +21,29 @@ _OWN_IMPORT = re.compile(rb"from gym_arcade\.([\w.]+) import")
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call. Nothing checks its array bounds, so callers check their input."""
-    return kernel_of(function.__module__)(function)
+    return _compiled(function, (function.__module__,), counts_references=True)
 
 
-def kernel_of(module: str, *more_modules: str, inline: bool = False) -> Callable[[Function], Function]:
-    """`kernel` for a function that a factory builds around the kernels of the named modules."""
-    modules = (module, *more_modules)
+def loop_kernel(*modules: str) -> Callable[[Function], Function]:
+    """`kernel` for a loop that does not allocate, and so need not count references to its arrays at every turn.
+
+    A factory that builds the loop around other modules' kernels names those modules.
+    """
 
     def compile_lazily(function: Function) -> Function:
-        if more_modules:
-            # Cache files and machine symbols go by this name, so each product of a factory needs its own.
-            function.__qualname__ = ".".join([*more_modules, function.__name__])
-        compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=inline)
-        if folder := _cache_folder(modules):
-            compiled._cache = _Cache(function, folder)
-        return cast(Function, compiled)
+        # Cache files and machine symbols go by this name, so each product of a factory needs its own.
+        function.__qualname__ = ".".join([*modules, function.__name__])
+        return _compiled(function, (function.__module__, *modules), counts_references=False)
 
     return compile_lazily
+
+
+def _compiled(function: Function, modules: tuple[str, ...], counts_references: bool) -> Function:
+    options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True}
+    compiled: Any = numba.njit(function, _nrt=counts_references, **options)
+    if folder := _cache_folder(modules):
+        compiled._cache = _Cache(function, folder)
+    return compiled
 
 
 class _Cache(FunctionCache):

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.engine.jit import kernel, kernel_of
+from gym_arcade.engine.game import clear
+from gym_arcade.engine.jit import kernel, loop_kernel
+from gym_arcade.engine.threads import shared
 
 
 class Stepper:
-    """The kernels of one game and view. Those for a batch work on the games from `first` up to `stop`.
+    """The kernels of one game and view.
 
     `history` is (games, depth, frame size): a ring of each game's latest frames.
     """
@@ -19,17 +21,14 @@ class Stepper:
         self._modules = rules_module, view_module
         start, advance = import_module(rules_module).start, import_module(rules_module).advance
         observe = import_module(view_module).observe
-        game_kernel = kernel_of(__name__, rules_module, view_module)
-        inlined = kernel_of(__name__, rules_module, view_module, inline=True)
+        game_kernel = loop_kernel(rules_module, view_module)
 
-        @inlined
+        @game_kernel
         def restart(state: Any, rules: Any) -> None:
-            status = state.status
-            status.reward, status.score, status.steps = 0.0, 0, 0
-            status.terminated = status.truncated = False
+            clear(state.status)
             start(state, rules)
 
-        @inlined
+        @game_kernel
         def play(state: Any, rules: Any, action: int, frame_skip: int) -> None:
             status = state.status
             status.reward = 0.0
@@ -39,7 +38,7 @@ class Stepper:
                 if status.terminated or status.truncated:
                     break
 
-        @inlined
+        @game_kernel
         def look(state: Any, rules: Any, ring: np.ndarray, observation: np.ndarray) -> None:
             depth, steps = len(ring), state.status.steps
             observe(state, rules, ring[steps % depth] if depth > 1 else observation)
@@ -51,7 +50,7 @@ class Stepper:
             states: np.ndarray, rules: np.ndarray, history: np.ndarray, frame_skip: int, action: int, out: np.ndarray
         ) -> tuple[float, bool, bool, int]:
             play(states[0], rules[0], action, frame_skip)
-            look(states[0], rules[0], history[0], _rows(out, 1)[0])
+            look(states[0], rules[0], history[0], out.reshape(out.size))
             status = states[0].status
             return status.reward, status.terminated, status.truncated, status.score
 
@@ -72,7 +71,7 @@ class Stepper:
             truncated: np.ndarray,
             scores: np.ndarray,
         ) -> None:
-            rows = _rows(out, len(states))
+            rows = out.reshape(len(states), out.size // len(states))
             for i in range(first, stop):
                 if restarts[i]:
                     restart(states[i], rules[0])
@@ -85,8 +84,6 @@ class Stepper:
 
         @game_kernel
         def look_batch(
-            first: int,
-            stop: int,
             states: np.ndarray,
             rules: np.ndarray,
             history: np.ndarray,
@@ -94,14 +91,15 @@ class Stepper:
             restart_first: bool,
             out: np.ndarray,
         ) -> None:
-            rows = _rows(out, len(states))
-            for i in range(first, stop):
+            rows = out.reshape(len(states), out.size // len(states))
+            for i in range(len(states)):
                 if mask[i]:
                     if restart_first:
                         restart(states[i], rules[0])
                     look(states[i], rules[0], history[i], rows[i])
 
         self.step_one, self.step_batch, self.look_batch = step_one, step_batch, look_batch
+        self.step_shared = game_kernel(shared(step_batch))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return stepper_for, self._modules
@@ -110,11 +108,6 @@ class Stepper:
 @cache
 def stepper_for(rules_module: str, view_module: str) -> Stepper:
     return Stepper(rules_module, view_module)
-
-
-@kernel
-def _rows(array: np.ndarray, count: int) -> np.ndarray:
-    return array.reshape(count, array.size // count)
 
 
 @kernel

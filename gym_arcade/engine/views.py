@@ -75,7 +75,7 @@ class GameEnv(_View, gymnasium.Env):
             self._seeded_from = self.np_random
             self.states["stream"] = stream_from(self.np_random)
         observation = np.empty(self._shape, self._dtype)
-        self._stepper.look_batch(0, 1, self.states, self.game.rules, self._history, self._only_game, True, observation)
+        self._stepper.look_batch(self.states, self.game.rules, self._history, self._only_game, True, observation)
         self._playing = True
         if self.render_mode == "human":
             self._show()
@@ -128,11 +128,12 @@ class GameVectorEnv(_View, AutoresetVectorEnv):
         count, game = self.num_envs, self.game
         observations, rewards, scores = self._new_observations(), np.empty(count), np.empty(count, np.int64)
         terminated, truncated = np.empty(count, bool), np.empty(count, bool)
-        self._threads.run(
-            self._stepper.step_batch,
-            *(self.states, game.rules, self._history, game.frame_skip, self._max_steps, actions, restart),
-            *(observations, rewards, terminated, truncated, scores),
-        )
+        inputs = self.states, game.rules, self._history, game.frame_skip, self._max_steps, actions, restart
+        outputs = observations, rewards, terminated, truncated, scores
+        if self._threads.count == 1:
+            self._stepper.step_batch(0, count, *inputs, *outputs)
+        else:
+            self._threads.run(self._stepper.step_shared, *inputs, *outputs)
         if self.render_mode == "human":
             self._show()
         return observations, rewards, terminated, truncated, {"score": scores}
@@ -149,7 +150,7 @@ class GameVectorEnv(_View, AutoresetVectorEnv):
         self._look(self._everyone, False, observations)
 
     def _look(self, mask: np.ndarray, restart: bool, out: np.ndarray) -> None:
-        self._stepper.look_batch(0, self.num_envs, self.states, self.game.rules, self._history, mask, restart, out)
+        self._stepper.look_batch(self.states, self.game.rules, self._history, mask, restart, out)
 
     def _seed(self, mask: np.ndarray, seeds: Sequence[int | None]) -> None:
         streams = self.states["stream"]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.engine import checks
-from gym_arcade.flappy.rules import START_SPEED, Rules
+from gym_arcade.flappy.rules import PIPE_WIDTH, START_SPEED, Rules
 
 SCREEN = (288, 512)
 GAP = 100
@@ -33,6 +33,7 @@ def course_rules(
         "highest_gap_top": int(height * 0.79 * 0.2) + 20,
         "gap_top_step": 10,
         "gap_top_choices": 8,
+        "return_x": width + PIPE_WIDTH + width * 0.2,
         "top_speed": START_SPEED,
         "score_limit": 2**62 if score_limit is None else checks.whole("score_limit", score_limit, 0),
         "course_by_episode": True,

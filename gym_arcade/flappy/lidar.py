@@ -13,11 +13,11 @@ from gym_arcade.flappy.rules import (
     BIRD_HEIGHT,
     BIRD_WIDTH,
     DIVE_ROTATION,
+    PIPE_COUNT,
     PIPE_HEIGHT,
     PIPE_WIDTH,
     Flight,
     Rules,
-    slots_left_to_right,
 )
 
 RAYS, RANGE = 180, 196.0
@@ -39,7 +39,7 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
         frame[ray] = _length(reach_x[ray] + x, reach_y[ray] + y, x, y, rules.ground)
     # A later hit replaces an earlier one, so go from the obstacle that counts least to the one that counts most.
     _cast(frame, x, y, first, rules.ground, 0, int(rules.ground), GROUND_WIDTH, GROUND_HEIGHT)
-    for slot in slots_left_to_right(game)[::-1]:
+    for slot in range(PIPE_COUNT - 1, -1, -1):
         left, gap_top = int(game.pipes[slot].x), game.pipes[slot].gap_top
         _cast(frame, x, y, first, rules.ground, left, gap_top + rules.gap, PIPE_WIDTH, PIPE_HEIGHT)
         _cast(frame, x, y, first, rules.ground, left, gap_top - PIPE_HEIGHT, PIPE_WIDTH, PIPE_HEIGHT)

@@ -28,7 +28,8 @@ class Rules(Record):
     highest_gap_top: int
     gap_top_step: int
     gap_top_choices: int
-    pipe_spacing: float  # 0 sends a passed pipe to a fixed point instead, as the original does
+    return_x: float  # where a passed pipe comes back
+    pipe_spacing: float  # unless this is set
     speed_gain: float  # for each point
     top_speed: float
     score_limit: int
@@ -52,7 +53,7 @@ class Pipe(Record):
 
 class Flight(State):
     bird: Bird
-    pipes: Annotated[list[Pipe], PIPE_COUNT]
+    pipes: Annotated[list[Pipe], PIPE_COUNT]  # left to right
     speed: float
     distance: float
 
@@ -88,20 +89,20 @@ def advance(game: Flight, rules: Rules, action: int) -> None:
 @kernel
 def scroll(game: Flight, rules: Rules) -> bool:
     """Advance the pipes one tick, and tell whether one had just passed the bird's middle."""
-    line, score = rules.bird_x + (BIRD_WIDTH - PIPE_WIDTH) / 2, game.status.score
+    pipes, line, scored = game.pipes, rules.bird_x + (BIRD_WIDTH - PIPE_WIDTH) / 2, False
     for slot in range(PIPE_COUNT):
-        game.status.score += line - game.speed < game.pipes[slot].x <= line
+        scored |= (line - game.speed < pipes[slot].x) & (pipes[slot].x <= line)
+    game.status.score += scored
     game.speed = min(START_SPEED + rules.speed_gain * game.status.score, rules.top_speed)
     game.distance += game.speed
     for slot in range(PIPE_COUNT):
-        pipe = game.pipes[slot]
-        pipe.x -= game.speed
-        if pipe.x < -PIPE_WIDTH:
-            fixed_point = rules.width + PIPE_WIDTH + rules.width * 0.2
-            place_pipe(
-                game, rules, pipe, pipe.x + PIPE_COUNT * rules.pipe_spacing if rules.pipe_spacing else fixed_point
-            )
-    return game.status.score > score
+        pipes[slot].x -= game.speed
+    if pipes[0].x < -PIPE_WIDTH:
+        x = pipes[0].x + PIPE_COUNT * rules.pipe_spacing if rules.pipe_spacing else rules.return_x
+        for slot in range(1, PIPE_COUNT):
+            pipes[slot - 1].x, pipes[slot - 1].gap_top = pipes[slot].x, pipes[slot].gap_top
+        place_pipe(game, rules, pipes[PIPE_COUNT - 1], x)
+    return scored
 
 
 @kernel
@@ -141,21 +142,7 @@ def crashed(bird: Bird, game: Flight, rules: Rules) -> bool:
 @kernel
 def next_pipe(game: Flight, rules: Rules) -> Pipe:
     """The nearest pipe that the bird has not yet left."""
-    nearest, nearest_x = 0, float("inf")
-    for slot in range(PIPE_COUNT):
-        x = game.pipes[slot].x
-        if rules.bird_x - PIPE_WIDTH < int(x) and x < nearest_x:
-            nearest, nearest_x = slot, x
-    return game.pipes[nearest]
-
-
-@kernel
-def slots_left_to_right(game: Flight) -> tuple[int, int, int]:
-    pipes, first, second, third = game.pipes, 0, 1, 2
-    if pipes[second].x < pipes[first].x:
-        first, second = second, first
-    if pipes[third].x < pipes[second].x:
-        second, third = third, second
-    if pipes[second].x < pipes[first].x:
-        first, second = second, first
-    return first, second, third
+    passed = 0
+    for slot in range(PIPE_COUNT - 1):
+        passed += int(game.pipes[slot].x) <= rules.bird_x - PIPE_WIDTH
+    return game.pipes[passed]

@@ -7,6 +7,7 @@ from gym_arcade.engine.jit import kernel
 from gym_arcade.flappy.rules import BIRD_HEIGHT, BIRD_WIDTH, MAX_FALL, Flight, Rules, next_pipe
 
 NAMES = ("speed", "height", "velocity", "distance", "gap top", "gap bottom")
+SPEED, HEIGHT, VELOCITY, DISTANCE, GAP_TOP, GAP_BOTTOM = range(len(NAMES))
 SPACE = Box(np.float32([0, 0, -1, -0.5, -2, -2]), np.float32([1, 1.25, 1, 1, 2, 2]))  # type: ignore[arg-type]
 SPEED_UNIT, LENGTH_UNIT = 6.0, 200.0
 
@@ -14,9 +15,9 @@ SPEED_UNIT, LENGTH_UNIT = 6.0, 200.0
 @kernel
 def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     bird, pipe = game.bird, next_pipe(game, rules)
-    frame[0] = game.speed / SPEED_UNIT
-    frame[1] = (rules.ground - bird.y - BIRD_HEIGHT) / rules.ground
-    frame[2] = -bird.velocity / MAX_FALL
-    frame[3] = (pipe.x - rules.bird_x - BIRD_WIDTH) / LENGTH_UNIT
-    frame[4] = (bird.y - pipe.gap_top) / LENGTH_UNIT
-    frame[5] = (bird.y + BIRD_HEIGHT - pipe.gap_top - rules.gap) / LENGTH_UNIT
+    frame[SPEED] = game.speed / SPEED_UNIT
+    frame[HEIGHT] = (rules.ground - bird.y - BIRD_HEIGHT) / rules.ground
+    frame[VELOCITY] = -bird.velocity / MAX_FALL
+    frame[DISTANCE] = (pipe.x - rules.bird_x - BIRD_WIDTH) / LENGTH_UNIT
+    frame[GAP_TOP] = (bird.y - pipe.gap_top) / LENGTH_UNIT
+    frame[GAP_BOTTOM] = (bird.y + BIRD_HEIGHT - pipe.gap_top - rules.gap) / LENGTH_UNIT

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_arcade.engine.jit import kernel
-from gym_arcade.flappy.rules import DIVE_ROTATION, MAX_FALL, Flight, Rules, slots_left_to_right
+from gym_arcade.flappy.rules import DIVE_ROTATION, MAX_FALL, PIPE_COUNT, Flight, Rules
 
 SIZE = 12
 
@@ -15,12 +15,12 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
         if rules.normalize
         else (1.0, 1.0, 1.0, 1.0)
     )
-    for place, slot in enumerate(slots_left_to_right(game)):
+    for slot in range(PIPE_COUNT):
         pipe = game.pipes[slot]
-        visible = pipe.x <= rules.width
-        frame[3 * place] = (pipe.x if visible else rules.width) / across
-        frame[3 * place + 1] = (pipe.gap_top if visible else 0) / down
-        frame[3 * place + 2] = (pipe.gap_top + rules.gap if visible else rules.height) / down
+        visible = pipe.x <= rules.width  # multiplying by it spares a branch that the processor cannot predict
+        frame[3 * slot] = min(pipe.x, rules.width) / across
+        frame[3 * slot + 1] = visible * pipe.gap_top / down
+        frame[3 * slot + 2] = (rules.height + visible * (pipe.gap_top + rules.gap - rules.height)) / down
     frame[9] = game.bird.y / down
     frame[10] = game.bird.velocity / fall
     frame[11] = game.bird.rotation / turn

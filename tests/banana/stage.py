@@ -34,7 +34,7 @@ def put(game, slot, x, z, yaw=0, y=RESTING):
 def look(env):
     """The observation of the game as it stands."""
     observation = np.empty(env.observation_space.shape, env.observation_space.dtype)
-    env._stepper.look_batch(0, 1, env.states, env.game.rules, env._history, np.ones(1, bool), False, observation)
+    env._stepper.look_batch(env.states, env.game.rules, env._history, np.ones(1, bool), False, observation)
     return observation
 
 

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
 from gym_arcade.engine import checks
-from gym_arcade.engine.autoreset import _MODES, Infos
+from gym_arcade.engine.autoreset import Infos, checked_mode
 from gym_arcade.errors import InvalidInput
 from gym_arcade.unity import settings
 from gym_arcade.unity.mlagents.env import MLAgentsEnv
@@ -37,7 +37,7 @@ class MLAgentsVectorEnv(VectorEnv):
         num_envs = checks.whole("num_envs", num_envs)
         unlimited = max_episode_steps is None or max_episode_steps == -1
         self._max_steps = math.inf if unlimited else checks.whole("max_episode_steps", max_episode_steps)
-        self.autoreset_mode = _MODES[checks.choice("autoreset_mode", autoreset_mode, _MODES)]
+        self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**MLAgentsEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self._scenes = _open_scenes(num_envs, keywords)
         first = self._scenes[0]
