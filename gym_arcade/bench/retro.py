@@ -42,6 +42,7 @@ def beside_stock(game: str = ARENA, steps: int = 1000) -> Comparison:
 
     with closing(RetroGameEnv(game=game, frame_skip=FRAME_SKIP)) as ours:
         actions = np.random.default_rng(0).integers(len(ours.action_names), size=steps).tolist()
+        ours.reset()  # Loads the compiled code.
         our_speed, our_outcomes = _play(ours, reset_ours, actions)
     with closing(_stock_env(game)) as stock:
         stock_speed, stock_outcomes = _play(stock, reset_stock, actions)

@@ -36,11 +36,11 @@ def data_faults(data: dict[str, Any]) -> Faults:
         yield from _object(key, variable, ("address", "type", "mask"))
         if isinstance(variable, dict):
             if not _is_whole(variable.get("address"), 0):
-                yield f"{key}.address: must be a decimal number, without quotes"
+                yield f"{key}.address: must be a whole number, with no quotes or point, not {variable.get('address')!r}"
             if not TYPE.fullmatch(str(variable.get("type"))):
                 yield f"{key}.type: must be byte order, kind and size, such as |u1, <i2 or >u4"
             if not _is_whole(variable.get("mask", 0), -(2**63)):
-                yield f"{key}.mask: must be a decimal number, without quotes"
+                yield f"{key}.mask: must be a whole number, with no quotes or point, not {variable['mask']!r}"
 
 
 def address_faults(data: dict[str, Any], regions: Sequence[range]) -> Faults:

@@ -51,7 +51,10 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
         if before.endswith(",") and text[error.pos :].startswith(("}", "]")):
             line = before.count("\n") + 1
             raise InvalidInput(f"{path.name}, line {line}: remove the trailing comma") from None
-        raise InvalidInput(f"{path.name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+        found = text[error.pos :].partition("\n")[0][:20].strip()
+        raise InvalidInput(
+            f"{path.name}, line {error.lineno}: not valid JSON at {repr(found) if found else 'its end'} ({error.msg})"
+        ) from None
     except RecursionError:
         raise InvalidInput(f"{path.name} is nested too deeply; check that it is the right file") from None
     if not isinstance(content, dict):

@@ -36,7 +36,7 @@ def _import_rom(rom: Rom, integration: Integration | None, force: bool) -> Store
     remark = f"the {release} release, whose RAM is unverified; confirm it with `gym-arcade retro check`"
     path = integration.folders[0] / Path(metadata.get("original_rom_name", f"rom{rom.suffix}")).name
     if (present := integration.find_rom()) and present.read_bytes() == rom.content:
-        return Stored(present, "it was already there")
+        return Stored(present, "it was already there", "Kept")
     if present and not force:
         raise NameTaken(f"{present} already exists and differs; pass --force to replace it")
     write_file(path, rom.content)

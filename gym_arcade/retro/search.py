@@ -8,7 +8,8 @@ import numpy as np
 from gym_arcade.errors import InvalidInput
 
 CHANGES = {"rose": np.greater, "fell": np.less, "changed": np.not_equal, "unchanged": np.equal}
-WIDTHS = (4, 2, 1)
+# The likeliest widths first, by the size of the console's word.
+WIDTHS = {1: (1, 2, 4), 2: (2, 1, 4), 4: (4, 2, 1)}
 Ram = Mapping[int, bytes]
 
 
@@ -26,13 +27,15 @@ class Candidate(NamedTuple):
 class RamSearch:
     """Every address, read at 1, 2 and 4 bytes, signed and unsigned. Each clue drops the readings that contradict it.
 
-    `read_ram` gives blocks of memory by address. `byte_order` is "<" or ">".
+    `read_ram` gives blocks of memory by address. `byte_order` is "<" or ">", and `word` is the console's, in bytes.
     """
 
-    def __init__(self, read_ram: Callable[[], Ram], byte_order: str = "<") -> None:
+    def __init__(self, read_ram: Callable[[], Ram], byte_order: str = "<", word: int = 4) -> None:
+        # Narrow processors align nothing, and the big-endian ones put four bytes at any even address.
+        self._alignment = 1 if word < 4 else 2 if byte_order == ">" else 4
         self._read_ram = read_ram
         self._ram = read_ram()
-        types = [f"{byte_order if width > 1 else '|'}{sign}{width}" for width in WIDTHS for sign in "iu"]
+        types = [f"{byte_order if width > 1 else '|'}{sign}{width}" for width in WIDTHS[word] for sign in "iu"]
         self._alive = {
             (start, kind): np.ones(len(self._readings(self._ram, start, kind)), bool)
             for start in self._ram
@@ -62,18 +65,18 @@ class RamSearch:
         return sum(int(np.count_nonzero(alive)) for alive in self._alive.values())
 
     def candidates(self, limit: int = 20) -> list[Candidate]:
-        """Up to `limit` readings, the likeliest first: aligned before unaligned, then by address, widest, signed."""
+        """Up to `limit` readings, the likeliest first: aligned before unaligned, then by address, width and sign."""
         found = [
             Candidate(start + offset, kind, int(self._readings(self._ram, start, kind)[offset]))
             for (start, kind), offsets in self._first_offsets(limit)
             for offset in offsets
         ]
-        return sorted(found, key=lambda one: (_unaligned(one.address, one.type), one.lowest_byte))[:limit]
+        return sorted(found, key=lambda one: (self._unaligned(one.address, one.type), one.lowest_byte))[:limit]
 
     def _first_offsets(self, limit: int) -> Iterator[tuple[tuple[int, str], list[int]]]:
         for (start, kind), alive in self._alive.items():
             offsets = np.flatnonzero(alive)
-            odd = _unaligned(start + offsets, kind)
+            odd = self._unaligned(start + offsets, kind)
             yield (start, kind), offsets[~odd][:limit].tolist() + offsets[odd][:limit].tolist()
 
     def answer(self) -> Candidate | None:
@@ -81,7 +84,5 @@ class RamSearch:
         found = self.candidates(len(self._alive) + 1)
         return found[0] if len({(one.lowest_byte, one.value) for one in found}) == 1 else None
 
-
-def _unaligned(address: int | np.ndarray, kind: str) -> np.ndarray:
-    # The big-endian consoles' processor puts four bytes at any even address.
-    return np.not_equal(address % min(int(kind[2]), 2 if kind[0] == ">" else 4), 0)
+    def _unaligned(self, address: int | np.ndarray, kind: str) -> np.ndarray:
+        return np.not_equal(address % min(int(kind[2]), self._alignment), 0)

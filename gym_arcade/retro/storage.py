@@ -16,9 +16,10 @@ from gym_arcade.retro.task import default_state
 class Stored(NamedTuple):
     path: Path
     remark: str = ""
+    verb: str = "Saved"
 
     def __str__(self) -> str:
-        return f"Saved {self.path}" + (self.remark and f" ({self.remark})")
+        return f"{self.verb} {self.path}" + (self.remark and f" ({self.remark})")
 
 
 class NameTaken(InvalidInput):

@@ -18,6 +18,7 @@ from gym_arcade.retro.storage import Stored, store_state
 from gym_arcade.retro.task import default_state, rom_faults
 
 BIG_ENDIAN_CONSOLES = ("Genesis", "SCD", "32x", "Saturn", "N64", "FBNeo")
+NARROW_WORDS = dict.fromkeys(("Atari2600", "Nes", "GameBoy", "GbColor", "Sms", "GameGear", "PCEngine"), 1) | {"Snes": 2}
 # Some emulators put 16 bytes of clock after the save.
 GBA_SAVE_SIZES = {size + clock for size in (512, 2**13, 2**15, 2**16, 2**17) for clock in (0, 16)}
 
@@ -75,7 +76,8 @@ class Workbench:
 
     def search(self) -> RamSearch:
         """Begin a search from this moment."""
-        return RamSearch(lambda: self.emulator.ram(), ">" if self.console in BIG_ENDIAN_CONSOLES else "<")
+        byte_order = ">" if self.console in BIG_ENDIAN_CONSOLES else "<"
+        return RamSearch(lambda: self.emulator.ram(), byte_order, NARROW_WORDS.get(self.console, 4))
 
     def check_variable_name(self, name: str, *, force: bool = False) -> None:
         if not re.fullmatch(r"\w{1,100}", name):

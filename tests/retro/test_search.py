@@ -31,6 +31,13 @@ def test_a_planted_variable_survives_every_true_clue_and_noise_does_not(kind, of
     assert all(offset <= one.address - 1000 < offset + 4 for one in search.candidates())
 
 
+@pytest.mark.parametrize(("word", "kind"), [(1, "|i1"), (2, "<i2"), (4, "<i4")])
+def test_a_small_value_is_taken_to_be_as_wide_as_the_consoles_word(word, kind):
+    search = RamSearch(lambda: {0: b"\t\t\t\t\3\0\0\0"}, "<", word)
+    search.narrow("equal", 3)
+    assert search.answer() == Candidate(4, kind, 3)
+
+
 def test_it_covers_both_memories_in_a_few_megabytes():
     with Workbench("BossArena") as bench:
         tracemalloc.start()
