@@ -20,6 +20,8 @@ class NetworkSettings(AgentSettings):
     """Games played side by side."""
     net_arch: Widths = (64, 64)
     """The hidden layers."""
+    standardize: bool = False
+    """Give each input mean 0 and variance 1, by running statistics. Images are left as they are."""
     learning_rate: Amount = 1e-3
     final_learning_rate: Amount | None = None
     """Where the learning rate arrives, in a straight line, by the last step."""
@@ -77,6 +79,8 @@ class DQNSettings(ReplaySettings):
     mask_probability: Share = 0.5
     priority_alpha: Amount = 0.6
     priority_beta: Share = 0.4
+    priority_beta_steps: Count | None = None
+    """The step at which beta has risen to 1, if not the last."""
     exploration_decay: Share | None = None
     """Multiply epsilon by this after each episode, in place of exploration_steps."""
     loss: Literal["huber", "mse"] = "huber"
@@ -90,6 +94,10 @@ class DQNSettings(ReplaySettings):
     kernels: Widths = (4, 3)
     strides: Widths = (4, 2)
     features_dim: Annotated[int, Within(1, 8192)] = 128
+    subtract_background: bool = False
+    """For images: show the network how each differs from the mean image."""
+    pool: tuple[Annotated[int, Within(1, 32)], Annotated[int, Within(1, 32)]] = (1, 1)
+    """For images: average each block of this height and width before the convolutions."""
 
 
 @dataclass(frozen=True)
@@ -113,14 +121,15 @@ class EvolutionSettings(AgentSettings):
     """The best birds, which survive unchanged."""
     crossover_share: Share = 0.5
     """Of the rest, those crossed with an elite bird. The others are mutated."""
-    mutation_rate: Share = 0.2
+    mutation_rate: Share = 0.3
     """The chance that a mutation changes each weight."""
-    mutation_scale: Amount = 0.3
+    mutation_scale: Amount = 1.0
+    """The standard deviation of the largest mutations."""
     generations: Count = 1000
     """Stop after this many."""
     goal: Count = 50_000
     """Or stop when a bird scores this, and then confirms it on fresh courses."""
-    confirmation_games: Annotated[int, Within(0, 10_000)] = 100
+    confirmation_games: Annotated[int, Within(0, 10_000)] = 50
     confirmation_score: Count = 10_000
     """What the champion must reach in every one of those games."""
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from gym_arcade.agents.seeds import training_seeds
-from gym_arcade.agents.vector import make_vector
+from gym_arcade.agents.vector import make_vector, require_others_untouched, with_separate_restarts
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
@@ -27,7 +27,7 @@ class SB3VecEnv(VecEnv):
     def __init__(self, vector_env: VectorEnv) -> None:
         if not isinstance(vector_env, VectorEnv):
             raise InvalidInput(f"SB3VecEnv takes a vector environment from gymnasium.make_vec, not {vector_env}")
-        self.vector_env = vector_env
+        self.vector_env = vector_env = with_separate_restarts(vector_env)
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.metadata = dict(vector_env.metadata)
         self._restarts_itself = autoreset_mode_of(vector_env) is AutoresetMode.SAME_STEP
@@ -74,11 +74,7 @@ class SB3VecEnv(VecEnv):
     def _restart(self, ended: list[int], dones: np.ndarray, infos: list[dict], finals: Any) -> Any:
         rows = list(iterate(self.vector_env.observation_space, finals))
         observations, reset_infos = self.vector_env.reset(options={"reset_mask": dones.copy()})
-        if isinstance(finals, np.ndarray) and not np.array_equal(finals[~dones], observations[~dones], equal_nan=True):
-            raise InvalidInput(
-                f"{self.vector_env} restarted games that reset_mask left out; make it with "
-                'autoreset_mode=SAME_STEP, or with vectorization_mode="sync"'
-            )
+        require_others_untouched(self.vector_env, dones, finals, observations)
         for i, reset_info in zip(ended, _split(reset_infos, self.num_envs, ended), strict=True):
             infos[i]["terminal_observation"], self.reset_infos[i] = rows[i], reset_info
         return _owned(observations)

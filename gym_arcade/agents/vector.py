@@ -6,12 +6,14 @@ from importlib import import_module
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.registration import NAMESPACE, qualified
+from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
 
 def spec_of(env_id: str) -> EnvSpec:
@@ -30,6 +32,28 @@ def make_vector(env_id: str, num_envs: int, autoreset_mode: AutoresetMode, **key
         if spec.namespace == NAMESPACE and spec.vector_entry_point:
             return gymnasium.make_vec(spec, num_envs, autoreset_mode=autoreset_mode, **keywords)
         return gymnasium.make_vec(spec, num_envs, "sync", {"autoreset_mode": autoreset_mode}, **keywords)
+
+
+def with_separate_restarts(envs: VectorEnv) -> VectorEnv:
+    """An environment in which an ended game can restart while the others wait.
+
+    Gymnasium's own native vectors, such as CartPole's, ignore `reset_mask`. A bare one is replaced by the same games
+    running side by side.
+    """
+    spec, late = envs.spec, autoreset_mode_of(envs) is AutoresetMode.NEXT_STEP
+    if not (spec and late and envs is envs.unwrapped and type(envs).__module__.startswith("gymnasium.envs.")):
+        return envs
+    envs.close()
+    keywords = {name: value for name, value in spec.kwargs.items() if name not in ("num_envs", "vectorization_mode")}
+    return make_vector(spec.id, envs.num_envs, AutoresetMode.SAME_STEP, **keywords)
+
+
+def require_others_untouched(envs: VectorEnv, mask: np.ndarray, before: Any, after: Any) -> None:
+    if isinstance(before, np.ndarray) and not np.array_equal(before[~mask], after[~mask], equal_nan=True):
+        raise InvalidInput(
+            f"{envs} changed games that reset_mask left out; make it with autoreset_mode=SAME_STEP, or with "
+            'vectorization_mode="sync", and normalise observations with VecNormalize'
+        )
 
 
 def make_single(env_id: str, **keywords: Any) -> gymnasium.Env:

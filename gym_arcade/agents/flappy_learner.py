@@ -1,0 +1,94 @@
+"""What the agents that train inside Flappy Bird's own rules have in common. They need no torch."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from gym_arcade.agents.learner import Arrays, Learner, Report, Spaces, Task, as_array, from_array
+from gym_arcade.agents.seeds import training_seeds
+from gym_arcade.engine import checks
+from gym_arcade.engine.streams import stream_from
+from gym_arcade.errors import InvalidInput
+from gym_arcade.flappy import six_features
+from gym_arcade.flappy.courses import course_rules
+from gym_arcade.flappy.rules import Flight
+from gym_arcade.registration import qualified
+
+ENV_ID = "FlappyBirdFeatures-v0"
+Self = TypeVar("Self", bound="FlappyLearner")
+
+
+class FlappyLearner(Learner):
+    """Keywords beyond these are fields of `settings_type`."""
+
+    settings_type: ClassVar[Any]
+
+    def __init__(
+        self, course: str = "standard", seed: int = 0, score_limit: int | None = None, **settings: Any
+    ) -> None:
+        self.settings = self.settings_type(**settings)
+        self.spaces = Spaces(six_features.SPACE, Discrete(2))
+        self.rules = course_rules(course, score_limit)
+        self.rng = np.random.default_rng(training_seeds(seed, 1)[0])
+        self.game = Flight.of(stream=stream_from(self.rng))
+        self.steps = 0
+
+    @classmethod
+    def for_training(cls: type[Self], settings: Any, task: Task) -> Self:
+        if qualified(task.env_id) != qualified(ENV_ID):
+            raise InvalidInput(f"{settings.kind} plays only {ENV_ID}, not {task.env_id}; choose a DQN or PPO baseline")
+        if others := task.env_kwargs.keys() - {"course", "score_limit"}:
+            raise InvalidInput(f"{settings.kind} takes only the keywords course and score_limit, not {min(others)}")
+        return cls(seed=task.seed, **task.env_kwargs, **vars(settings))
+
+    @classmethod
+    def for_playing(cls: type[Self], settings: Any, spaces: Spaces) -> Self:
+        return cls(**vars(settings))
+
+    def learn(self: Self, total_timesteps: int = 2**62) -> Self:
+        """Train for about this many more steps."""
+        stop = self.steps + checks.whole("total_timesteps", total_timesteps)
+        self.train(lambda steps, scores: steps < stop)
+        return self
+
+    def train(self, report: Report) -> None:
+        while not self.finished:
+            scores = self._train_briefly()
+            if not report(self.steps, scores):
+                return
+
+    @property
+    def finished(self) -> bool:
+        return False
+
+    @abstractmethod
+    def _train_briefly(self) -> Sequence[float]:
+        """Train for a few hundredths of a second, add to `steps`, and return the scores of the games that ended."""
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        batch = self._checked(observation)
+        return self.act(batch).reshape(np.shape(observation)[:-1]), state
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        values = self.action_values(observations)
+        return (values[:, 1] > values[:, 0]).astype(np.int64)
+
+    def training_state(self, with_replay: bool) -> Arrays:
+        counters = {"steps": self.steps, "rng": self.rng.bit_generator.state}
+        return {"counters": as_array(counters), "stream": np.array(self.game["stream"].tolist()[0], np.uint64)}
+
+    def load_training_state(self, state: Arrays) -> None:
+        counters = from_array(state["counters"])
+        self.steps, self.rng.bit_generator.state = counters["steps"], counters["rng"]
+        self.game["stream"] = tuple(state["stream"].tolist())
+
+    def _checked(self, observation: Any) -> np.ndarray:
+        batch = np.ascontiguousarray(observation, np.float32)
+        if batch.ndim > 2 or batch.shape[-1] != len(six_features.NAMES):
+            raise InvalidInput(f"this agent plays {ENV_ID}, whose observations have shape (6,), not {batch.shape}")
+        return batch.reshape(-1, batch.shape[-1])

@@ -1,0 +1,132 @@
+"""A table of action values over where the bird is and how fast it falls, learned backwards from each death."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gym_arcade.agents.flappy_learner import FlappyLearner
+from gym_arcade.agents.learner import Arrays
+from gym_arcade.agents.settings import QTableSettings
+from gym_arcade.engine.game import clear
+from gym_arcade.engine.jit import kernel
+from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, MAX_FALL, Flight, Rules, advance, start
+from gym_arcade.flappy.six_features import DISTANCE, GAP_BOTTOM, LENGTH_UNIT, NAMES, VELOCITY, observe
+
+# The table's edges, in pixels from the next lower pipe. A bird beyond one counts as on it.
+BEHIND, AHEAD, ABOVE, BELOW = 90, 200, 200, 200
+VELOCITIES = int(MAX_FALL - FLAP_VELOCITY) + 1
+FEATURES = len(NAMES)
+
+DEATH_REWARD, FATAL_MOVES = -1000.0, 2
+HIGH_DEATH = 60  # A bird whose top is this far above the lower pipe has hit the upper one.
+LONGEST_GAME = 2**20  # moves
+BRIEF_STEPS = 500_000
+
+
+class QTable(FlappyLearner):
+    """`QTable().learn(10**8).predict(observation)`. It never explores, and glides where it has no preference."""
+
+    settings_type = QTableSettings
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self._grid = self.settings.grid_x, self.settings.grid_y
+        columns, rows = (BEHIND + AHEAD) // self._grid[0] + 1, (ABOVE + BELOW) // self._grid[1] + 1
+        self.table = np.zeros((columns, rows, VELOCITIES, 2), np.float32)
+
+    def action_values(self, observations: np.ndarray) -> np.ndarray:
+        return _look_up(self.table.reshape(-1, 2), self._checked(observations), self._grid)
+
+    def weights(self) -> Arrays:
+        return {"table": self.table.copy()}
+
+    def load_weights(self, weights: Arrays) -> None:
+        self.table = weights["table"].astype(np.float32).reshape(self.table.shape)
+
+    def _train_briefly(self) -> Sequence[float]:
+        rate, gamma = float(self.settings.learning_rate), float(self.settings.gamma)
+        steps, scores = _practise(self.table.reshape(-1, 2), self._grid, rate, gamma, self.game, self.rules)
+        self.steps += steps
+        return scores
+
+
+@kernel
+def _practise(
+    table: np.ndarray, grid: tuple[int, int], rate: float, gamma: float, games: np.ndarray, rules: np.ndarray
+) -> tuple[int, list[int]]:
+    """Play whole games, learning after each death, until `BRIEF_STEPS` have passed."""
+    game, features = games[0], np.empty(FEATURES, np.float32)
+    cells, actions = np.empty(LONGEST_GAME + 1, np.int32), np.empty(LONGEST_GAME, np.int8)
+    steps, scores = 0, []
+    while steps < BRIEF_STEPS:
+        moves = _play(table, grid, game, rules[0], features, cells, actions)
+        if game.status.terminated:
+            died_high = BIRD_HEIGHT - features[GAP_BOTTOM] * LENGTH_UNIT > HIGH_DEATH
+            learn_backwards(table, cells[: moves + 1], actions[:moves], died_high, rate, gamma)
+        steps += moves
+        scores.append(game.status.score)
+    return steps, scores
+
+
+@kernel
+def _play(
+    table: np.ndarray,
+    grid: tuple[int, int],
+    game: Flight,
+    rules: Rules,
+    features: np.ndarray,
+    cells: np.ndarray,
+    actions: np.ndarray,
+) -> int:
+    """Play one greedy game, note its cells and actions, and return the number of moves."""
+    clear(game.status)
+    start(game, rules)
+    move = 0
+    while True:
+        observe(game, rules, features)
+        cell = cells[move] = cell_of(features, grid)
+        if game.status.terminated or game.status.truncated or move == LONGEST_GAME:
+            return move
+        actions[move] = table[cell, 1] > table[cell, 0]
+        advance(game, rules, np.int64(actions[move]))  # type: ignore[arg-type]
+        move += 1
+
+
+@kernel
+def learn_backwards(
+    table: np.ndarray, cells: np.ndarray, actions: np.ndarray, died_high: bool, rate: float, gamma: float
+) -> None:
+    """Blame a death on the last two moves and, if the bird was too high, on the flap that took it there."""
+    blame_a_flap = died_high
+    for age in range(len(actions)):
+        move = len(actions) - 1 - age
+        cell, action, following = cells[move], actions[move], cells[move + 1]
+        blamed = age < FATAL_MOVES or (blame_a_flap and action == 1)
+        blame_a_flap = blame_a_flap and action == 0
+        target = (DEATH_REWARD if blamed else 0.0) + gamma * max(table[following, 0], table[following, 1])
+        table[cell, action] += rate * (target - table[cell, action])
+
+
+@kernel
+def cell_of(features: np.ndarray, grid: tuple[int, int]) -> int:
+    column = _step_of(features[DISTANCE] * LENGTH_UNIT, BEHIND, AHEAD) // grid[0]
+    row = _step_of(features[GAP_BOTTOM] * LENGTH_UNIT, ABOVE, BELOW) // grid[1]
+    velocity = _step_of(features[VELOCITY] * MAX_FALL, int(MAX_FALL), int(-FLAP_VELOCITY))
+    return (column * ((ABOVE + BELOW) // grid[1] + 1) + row) * VELOCITIES + velocity
+
+
+@kernel
+def _step_of(value: float, below_zero: int, above_zero: int) -> int:
+    """The nearest whole number, counted from the low edge, and within the edges even for NaN."""
+    return math.floor(min(value, above_zero) + below_zero + 0.5) if value > -below_zero else 0
+
+
+@kernel
+def _look_up(table: np.ndarray, observations: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
+    values = np.empty((len(observations), 2), np.float32)
+    for i in range(len(observations)):
+        cell = cell_of(observations[i], grid)
+        values[i, 0], values[i, 1] = table[cell, 0], table[cell, 1]
+    return values

@@ -1,0 +1,103 @@
+from contextlib import closing
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from stable_baselines3 import PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+from gym_arcade.agents import SB3VecEnv, make_vec_env
+from gym_arcade.agents.seeds import MAX_LEGS, reporting_seeds, selection_seeds, training_seeds
+from gym_arcade.errors import InvalidInput
+
+FLAPPY = "gym_arcade/FlappyBirdFeatures-v0"
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("env_id", "kind", "limit"), [(FLAPPY, "native", 40), ("CartPole-v1", "sync", 14), ("CartPole-v1", "async", 14)]
+)
+def test_equals_sb3s_own_vec_env(env_id, kind, limit, mode):
+    if kind == "native":
+        vector = gymnasium.make_vec(env_id, 3, autoreset_mode=mode, max_episode_steps=limit)
+    else:
+        vector = gymnasium.make_vec(env_id, 3, kind, {"autoreset_mode": mode, "copy": False}, max_episode_steps=limit)
+    theirs = DummyVecEnv([lambda: Monitor(gymnasium.make(env_id, max_episode_steps=limit))] * 3)
+    with closing(SB3VecEnv(vector)) as ours:
+        ours.seed(5)
+        theirs.seed(5)
+        assert np.array_equal(ours.reset(), theirs.reset())
+        assert not ours.has_attr("no_such_thing")
+        batches = np.random.default_rng(0).random((100, 3)) < [0, 0.3, 0.5]
+        steps = [(ours.step(actions), theirs.step(actions)) for actions in batches.astype(int)]
+    time_outs = set()
+    for our_step, their_step in steps:
+        for our_info, their_info in zip(our_step[3], their_step[3], strict=True):
+            if "episode" in their_info:
+                our_episode, their_episode = our_info.pop("episode"), their_info.pop("episode")
+                assert (our_episode["r"], our_episode["l"]) == pytest.approx((their_episode["r"], their_episode["l"]))
+                time_outs.add(their_info["TimeLimit.truncated"])
+        np.testing.assert_equal(our_step, their_step)
+    assert time_outs == {True, False}
+
+
+def test_a_vector_that_cannot_restart_one_game_is_replaced_or_else_refused():
+    """Gymnasium's own CartPole vector restarts a step late, and ignores `reset_mask`."""
+
+    def episodes(vector):
+        envs = SB3VecEnv(vector)
+        envs.seed(0)
+        envs.reset()
+        infos = [info for _ in range(30) for info in envs.step(np.array([0, 1, 1, 0]))[3]]
+        return [(info["episode"]["r"], info["episode"]["l"]) for info in infos if "episode" in info]
+
+    assert episodes(gymnasium.make_vec("CartPole-v1", 4, max_episode_steps=5)) == [(5, 5)] * 24
+    with pytest.raises(InvalidInput, match="sync"):
+        episodes(gymnasium.wrappers.vector.ClipReward(gymnasium.make_vec("CartPole-v1", 4), 0, 1))
+
+
+def test_sb3_trains_and_evaluates_through_it(recwarn):
+    envs = VecNormalize(make_vec_env("FlappyBirdFeatures-v0", 4, seed=0, score_limit=2))
+    model = PPO("MlpPolicy", envs, n_steps=64, n_epochs=1).learn(256)
+    returns, lengths = evaluate_policy(model, envs, 4, return_episode_rewards=True)
+    assert model.ep_info_buffer and min(lengths) >= 31 and len(returns) == 4
+    assert not [warning for warning in recwarn if "Monitor" in str(warning.message)]
+
+
+def test_attributes_and_methods():
+    native, stock = make_vec_env("FlappyBirdPixels-v0", 2, render_mode="rgb_array"), make_vec_env("CartPole-v1", 2)
+    native.reset()
+    assert native.get_attr("frame_stack", [1]) == [4]
+    assert native.render().shape == (1024, 288, 3)
+    stock.set_attr("gravity", 3.0)
+    assert stock.get_attr("gravity") == stock.env_method("get_wrapper_attr", "gravity") == [3.0, 3.0]
+    with pytest.raises(InvalidInput, match="set_attr"):
+        native.set_attr("gravity", 3.0)
+
+
+def test_two_seeds_share_no_game_even_when_sb3_does_the_seeding():
+    def games(seed):
+        envs = make_vec_env("Banana-v0", 256)
+        PPO("MlpPolicy", envs, seed=seed)
+        return {observation.tobytes() for observation in envs.reset()}
+
+    assert len(games(1) | games(2)) == 512
+    assert games(1) == games(1)
+
+
+def test_training_selection_and_reporting_seeds_are_disjoint():
+    most = 2**20
+    spans = [reporting_seeds(most), reporting_seeds(most, 2**32 - most)]
+    for seed in (0, 1, 2, 2**31 - 2):
+        spans += [selection_seeds(seed, most), *(training_seeds(seed, most, leg) for leg in (0, 1, MAX_LEGS - 1))]
+    spans.sort(key=lambda span: span.start)
+    assert all(before.stop <= after.start for before, after in zip(spans, spans[1:], strict=False))
+
+
+@pytest.mark.parametrize("env_id", ["Flappy-v0", "no_such_module:Pong-v0"])
+def test_an_unknown_id_is_named(env_id):
+    with pytest.raises(InvalidInput, match=env_id):
+        make_vec_env(env_id, 2)
