@@ -1,14 +1,15 @@
 """Gradient updates per second, sampling included, beside stock SB3's DQN at equal network and batch."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+from gym_arcade.bench.figures import ROUNDS, Figure
 from gym_arcade.errors import needs_extra
 
-ROUNDS = 5
 UPDATES_PER_CALL = 8
 
 
@@ -27,10 +28,24 @@ class Noise(gymnasium.Env):
         return random(37, np.float32), random() - 0.5, random() < 0.01, False, {}
 
 
+def figures(seconds: float) -> Iterator[Figure]:
+    """On one thread, which is the fastest for all three."""
+    with needs_extra("train"):
+        import torch
+
+    torch.set_num_threads(1)
+    for batch_size in (64, 256):
+        rates = updates_per_second(batch_size, seconds)
+        stock = rates.pop("stock SB3")
+        yield Figure(f"DQN, batch {batch_size}, stock SB3", stock, "updates/s")
+        for name, rate in rates.items():
+            yield Figure(f"DQN, batch {batch_size}, {name}", rate, "updates/s", "stock SB3", rate / stock)
+
+
 def updates_per_second(batch_size: int = 64, seconds: float = 1.0, transitions: int = 10_000) -> dict[str, float]:
     """Each contender's median rate on a 37-64-64-4 network. They take turns, for `seconds` each in all."""
-    with needs_extra("train"):
-        import stable_baselines3
+    import stable_baselines3
+
     from gym_arcade.agents.dqn import DQN
 
     same: dict[str, Any] = {"buffer_size": transitions, "learning_starts": 2 * transitions, "seed": 0, "device": "cpu"}

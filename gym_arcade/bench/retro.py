@@ -1,7 +1,8 @@
 """The emulator environments beside stock stable-retro with Gymnasium's wrappers, on the same episodes."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxAndSkipObservation
 
+from gym_arcade.bench.figures import Figure
 from gym_arcade.errors import ArcadeError
 from gym_arcade.retro.core import stable_retro
 from gym_arcade.retro.envs import BossArenaVectorEnv, RetroGameEnv
@@ -93,14 +95,12 @@ def search_pass(passes: int = 50) -> float:
         return (time.perf_counter() - start) / passes
 
 
-def main() -> None:
+def figures(seconds: float) -> Iterator[Figure]:
     for game in (ARENA, AIRSTRIKER):
-        ours, stock = beside_stock(game)
-        print(f"{game}: {ours:,.0f} steps/s, stock {stock:,.0f}, {ours / stock:.1f}×")
-    one, two = with_workers(1), with_workers(2)
-    print(f"One worker: {one:,.0f} steps/s, two {two:,.0f}, {two / one:.2f}×")
-    print(f"A search pass: {search_pass() * 1000:.1f} ms")
-
-
-if __name__ == "__main__":
-    main()
+        ours, stock = beside_stock(game, math.ceil(1000 * seconds))
+        yield Figure(f"{game}, stock", stock, "steps/s")
+        yield Figure(game, ours, "steps/s", "stock", ours / stock)
+    one, two = (with_workers(workers, math.ceil(3000 * seconds)) for workers in (1, 2))
+    yield Figure("BossArena-v0, one worker", one, "steps/s")
+    yield Figure("BossArena-v0, two workers", two, "steps/s", "one worker", two / one)
+    yield Figure("a pass of RAM search", search_pass() * 1000, "ms")

@@ -1,19 +1,42 @@
 """Parsing and printing, as every command does them."""
 
+import io
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stderr
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import tyro
 from rich.console import Console
 from rich.table import Table
 
+from gym_arcade.errors import InvalidInput
+
 Parsed = TypeVar("Parsed")
+
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|[─-╿]|[-+|]{3,}")
 
 
 def parse(target: Callable[..., Parsed], command: str, args: Sequence[str], **options: Any) -> Parsed:
-    """Call `target` with its parameters filled from `args`. Its docstring is the command's help."""
-    return tyro.cli(target, prog=f"gym-arcade {command}", args=args, config=(tyro.conf.FlagCreatePairsOff,), **options)
+    """Call `target`, a dataclass or a function, with its parameters filled from `args`. Its docstring is the help."""
+    if isinstance(target, type):
+        return _parsed(target, command, args, options)
+    return _parsed(wraps(target)(lambda *values, **named: partial(target, *values, **named)), command, args, options)()
+
+
+def _parsed(target: Any, command: str, args: Sequence[str], options: dict[str, Any]) -> Any:
+    """tyro complains in a box of many lines. We want one."""
+    options = {"prog": f"gym-arcade {command}", "config": (tyro.conf.FlagCreatePairsOff,)} | options
+    try:
+        with redirect_stderr(io.StringIO()) as complaint:
+            return tyro.cli(target, args=args, **options)
+    except SystemExit as stop:
+        if not stop.code:
+            raise
+        cause = _DECORATION.sub(" ", complaint.getvalue()).partition("\n")[2].partition("For full helptext")[0]
+        raise InvalidInput(f"{' '.join(cause.split())[:300]}; see {options['prog']} --help") from None
 
 
 def print_json(value: object) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import tyro
 
 from gym_arcade.cli import one_line_errors
-from gym_arcade.cli.console import print_json
+from gym_arcade.cli.console import parse, print_json
 from gym_arcade.cli.options import Pairs, parse_pairs
 from gym_arcade.cli.progress import evaluation_bar, training_bar
 from gym_arcade.cli.scripts import baseline_names, baseline_script
@@ -87,7 +87,7 @@ def _resume(folder: RunFolder, args: Sequence[str]) -> None:
 def _peek(args: Sequence[str], option: str) -> tuple[argparse.Namespace, list[str]]:
     """Read one option early, because it decides the defaults of the others."""
     parser = argparse.ArgumentParser("gym-arcade train", add_help=False, allow_abbrev=False)
-    parser.add_argument(option)
+    parser.add_argument(option, nargs="?")
     return parser.parse_known_args(args)
 
 
@@ -102,12 +102,9 @@ def _parse(defaults: Settings, args: Sequence[str], options: Options) -> tuple[S
     settings_type = Annotated[shown, tyro.conf.arg(name="")]  # type: ignore[valid-type]
     parts = [("options", Annotated[Options, tyro.conf.arg(name="")]), ("settings", settings_type)]
     both = make_dataclass("Train", parts, frozen=True)
-    parsed = tyro.cli(
-        both,
-        prog=f"gym-arcade train {defaults.name}",
-        description=f"Train on {defaults.env}.",
-        args=args,
-        default=both(options, shown(**vars(defaults))),
+    default = both(options, shown(**vars(defaults)))
+    parsed = parse(
+        both, f"train {defaults.name}", args, default=default, description=f"Train on {defaults.env}.", config=()
     )
     keywords = defaults.env_kwargs | parse_pairs(parsed.options.env_kwargs)
     if parsed.options.eval_episodes < 0:
@@ -135,7 +132,8 @@ def _train(training: Training, options: Options) -> None:
     result = None
     if options.eval_episodes:
         with evaluation_bar(options.eval_episodes) as watch_games:
-            result = evaluate(load_agent(folder.path), options.eval_episodes, watch=watch_games)
+            best = load_agent(folder.path).vouched(training.settings.env, training.settings.env_kwargs)
+            result = evaluate(best, options.eval_episodes, watch=watch_games)
         write_json(folder.score_file, result.to_json())
     if options.json:
         print_json({"folder": str(folder.path), **vars(progress), "score": result and result.to_json()})

@@ -71,7 +71,10 @@ def action(value: Any, count: int) -> int:
 
 def actions(values: Any, num_envs: int, count: int) -> np.ndarray:
     """One of `count` actions for each game, as a new int64 array."""
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        array = np.asarray(values, object)
     if array.shape != (num_envs,):
         raise InvalidInput(f"actions must have shape ({num_envs},), one for each game, not {array.shape}")
     if array.dtype.kind not in "biu":

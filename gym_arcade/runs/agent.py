@@ -21,8 +21,8 @@ from gym_arcade.runs.spaces import require_same
 class Agent:
     """It plays `gymnasium.make(agent.env_id, **agent.env_kwargs)`."""
 
-    def __init__(self, learner: Learner, settings: Settings) -> None:
-        self.learner, self.settings = learner, settings
+    def __init__(self, learner: Learner, settings: Settings, from_file: bool = False) -> None:
+        self.learner, self.settings, self._from_file = learner, settings, from_file
         self.env_id, self.env_kwargs = qualified(settings.env), dict(settings.env_kwargs)
 
     @property
@@ -46,9 +46,15 @@ class Agent:
         """The agent with an environment that is safe to make: see `Settings.vouched`."""
         return Agent(self.learner, self.settings.vouched(env, env_kwargs or {}))
 
+    def require_trust(self) -> None:
+        """Call before making its environment."""
+        if self._from_file:
+            self.vouched()
+
     @contextmanager
     def playing(self, **keywords: Any) -> Iterator[gymnasium.Env]:
         """Make one of its environments, and close it afterwards."""
+        self.require_trust()
         with make_single(self.env_id, **self.env_kwargs | keywords) as env, self.learner.working():
             require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
             yield env
@@ -66,4 +72,4 @@ def load_agent(name_or_folder: str | Path, which: Which = "best") -> Agent:
         learner = kind.for_playing(record.settings.agent, record.spaces)
     with reading(path):
         learner.load_weights(weights)
-    return Agent(learner, record.settings)
+    return Agent(learner, record.settings, from_file=True)

@@ -2,7 +2,6 @@
 
 import csv
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +41,11 @@ def read_curve(path: Path) -> list[Point]:
 
 def append_to_tensorboard(folder: Path, leg: int, points: list[Point]) -> None:
     """Does nothing where TensorBoard is not installed. Its own writers need torch, or a thread of their own."""
-    if not find_spec("tensorboard"):
+    try:
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+    except ModuleNotFoundError:
         return
-    from tensorboard.compat.proto.event_pb2 import Event
-    from tensorboard.summary.writer.record_writer import RecordWriter
-
     folder.mkdir(exist_ok=True)
     with (folder / f"events.out.tfevents.{leg:04}").open("ab") as file:
         for point in points:

@@ -47,8 +47,8 @@ class Evaluation:
         count = len(self.scores)
         wins = "" if self.wins is None else f", {self.wins} won"
         return (
-            f"mean score {self.mean:,.1f} (from {min(self.scores):,g} to {max(self.scores):,g}{wins}) in {count} greedy "
-            f"games of {self.env}, seeds {self.first_seed} to {self.first_seed + count - 1}, "
+            f"mean score {self.mean:,.1f} (from {min(self.scores):,g} to {max(self.scores):,g}{wins}) in {count} "
+            f"greedy games of {self.env}, seeds {self.first_seed} to {self.first_seed + count - 1}, "
             f"cap {self.cap:,} {self.cap_unit}"
         )
 
@@ -66,6 +66,7 @@ class Examiner:
     """Keeps its environments, so that a run can score its agent again and again."""
 
     def __init__(self, agent: Agent, episodes: int, cap: int | None) -> None:
+        agent.require_trust()
         self._agent, in_points = agent, game_of(agent.env_id) == "flappy"
         default = agent.settings.cap or (DEFAULT_POINTS if in_points else DEFAULT_STEPS)
         self._cap = default if cap is None else checks.whole("cap", cap)

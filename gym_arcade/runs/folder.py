@@ -70,7 +70,7 @@ class RunFolder:
         if name_or_folder in shipped:
             return cls(shipped[str(name_or_folder)])
         raise InvalidInput(
-            f"{name_or_folder} is neither a run folder (it has no run.json) nor a trained baseline: {', '.join(shipped)}"
+            f"{name_or_folder} is neither a run folder (no run.json) nor a trained baseline: {', '.join(shipped)}"
         )
 
     @classmethod

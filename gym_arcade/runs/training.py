@@ -3,8 +3,8 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import fmean
 
@@ -43,7 +43,7 @@ class Training:
         self._leg = earlier.progress.leg + 1 if earlier else 0
         self._solved_at: int | None = None
         self._started = time.perf_counter()
-        self._stopping = False
+        self.stopping = False
         self._published = self._tried_at = 0
         self._next_point = self._next_publication = self._next_checkpoint = 0.0
 
@@ -71,7 +71,16 @@ class Training:
 
     def stop(self) -> None:
         """Make `run` save and return soon. Safe from a signal handler or another thread."""
-        self._stopping = True
+        self.stopping = True
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For a `watch` that waits: the time inside does not count as the run's."""
+        began = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._started += time.perf_counter() - began
 
     def run(self, watch: Callable[["Training"], None] | None = None) -> Progress:
         """Train until a limit, the target or `stop`. `watch` is called at every step, so it should be quick."""
@@ -82,7 +91,7 @@ class Training:
             self.agent.learner.train(self._report)
             if self._tried_at < self.steps:
                 self._try_agent()
-            finished = not self._stopping
+            finished = not self.stopping
             self._add_point()
             self._checkpoint(with_replay=not finished or self.settings.keep_replay)
             return self._publish(finished)
@@ -105,17 +114,19 @@ class Training:
         self._versions = library_versions()
         if self._earlier:
             require_same(self._earlier.spaces, learner.spaces, settings.env)
-            self._restore(self._earlier.progress)
+            self._restore(self._earlier)
         else:
             stack.enter_context(folder.locked())
             folder.require_unused()
         self._next_checkpoint = self.seconds + CHECKPOINT_SECONDS
         self._publish()
 
-    def _restore(self, progress: Progress) -> None:
-        folder, learner = self.folder, self.agent.learner
+    def _restore(self, earlier: Record) -> None:
+        folder, learner, progress = self.folder, self.agent.learner, earlier.progress
         if folder.agent_file("best").exists():
-            self.best_score = read_arrays(folder.agent_file("best"))[1]["greedy_score"]
+            notes = read_arrays(folder.agent_file("best"))[1]
+            with reading(folder.agent_file("best")):
+                self.best_score = float(notes["greedy_score"])
         # A run that died before its first checkpoint starts again. One that had a checkpoint must still have it.
         if folder.checkpoint_file.exists() or folder.agent_file("last").exists() or progress.finished:
             arrays, notes = read_arrays(folder.checkpoint_file)
@@ -128,7 +139,7 @@ class Training:
             self.steps, self.episodes, self._solved_at = saved.steps, saved.episodes, saved.solved_at_episode
             self._started -= saved.seconds
             self._published = len(self.curve)
-        if progress.finished and ((self._earlier and self._earlier.settings == self.settings) or not self._unfinished()):
+        if progress.finished and (earlier.settings == self.settings or not self._unfinished()):
             raise InvalidInput(f"{folder.path} has finished; to go on, raise the limit that it reached")
         folder.score_file.unlink(missing_ok=True)
         for leftover in folder.path.glob(".tmp*"):  # from a write that was killed
@@ -151,7 +162,7 @@ class Training:
         if now >= self._next_publication:
             self._publish()
         self._watch(self)
-        return not self._stopping and self._unfinished()
+        return not self.stopping and self._unfinished()
 
     def _count(self, scores: Sequence[float]) -> None:
         if self._threshold is None or self._solved_at:
@@ -169,7 +180,7 @@ class Training:
 
         def keep_watching(ended: int) -> None:
             self._watch(self)
-            if self._stopping:
+            if self.stopping:
                 raise _Stopped
 
         try:

@@ -1,0 +1,79 @@
+"""The built-in games, through `gymnasium.make` and `make_vec`, beside their yardsticks."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium
+from gymnasium import wrappers
+
+from gym_arcade.bench.figures import BUILT_IN, Case, Figure, race
+from gym_arcade.registration import qualified
+
+PEER = "flappy_bird_gymnasium"
+RARE_FLAPS = (0.92, 0.08)
+
+
+def flappy(seconds: float) -> Iterator[Figure]:
+    """Beside flappy-bird-gymnasium, where that is installed."""
+    features: dict[str, Any] = {"use_lidar": False}
+    drawn = features | {"render_mode": "rgb_array"}
+    races = [
+        (partial(_peer, **features), _cases("12 features", "FlappyBird-v0", 4096, **features)),
+        (None, _cases("6 features", "FlappyBirdFeatures-v0", 4096)),
+        (_peer, _cases("lidar", "FlappyBird-v0", 256, threads=True)),
+        (lambda: _greyed(_peer(**drawn)), _cases("pixels", "FlappyBirdPixels-v0", 64, threads=True)),
+        (lambda: _Rendering(_peer(**drawn)), [Case("rgb_array", lambda: _Rendering(_make("FlappyBird-v0", **drawn)))]),
+    ]
+    for peer, cases in races:
+        if peer and find_spec(PEER):
+            name = f"{cases[0].name}, peer"
+            cases = [Case(name, peer), *(case._replace(yardstick=case.yardstick or name) for case in cases)]
+        yield from race(cases, seconds, RARE_FLAPS)
+
+
+def banana(seconds: float) -> Iterator[Figure]:
+    """No peer runs without Unity, so the yardstick is CartPole."""
+    cases = _cases("Banana", "Banana-v0", 256, threads=True) + _cases("Banana pixels", "BananaPixels-v0", 64, True)
+    cartpole = Case("CartPole-v1", partial(gymnasium.make, "CartPole-v1"))
+    return race([cartpole, *(case._replace(yardstick=case.yardstick or cartpole.name) for case in cases)], seconds)
+
+
+def scale(seconds: float) -> Iterator[Figure]:
+    """Each id at four sizes of batch. The largest is compared with 1,024 games."""
+    for env_id in BUILT_IN:
+        make_vec, sizes = partial(gymnasium.make_vec, qualified(env_id)), (1, 16, 1024, 65_536)
+        names = [f"{env_id} × {games:,}" for games in sizes]
+        cases = [Case(name, partial(make_vec, games)) for name, games in zip(names, sizes, strict=True)]
+        yield from race([*cases[:-1], cases[-1]._replace(yardstick=names[-2])], seconds)
+
+
+def _cases(name: str, env_id: str, games: int, threads: bool = False, **keywords: Any) -> list[Case]:
+    batch, make_vec = f"{name} × {games:,}", partial(gymnasium.make_vec, qualified(env_id), games, **keywords)
+    cases = [Case(name, partial(_make, env_id, **keywords)), Case(batch, make_vec)]
+    return [*cases, Case(f"{batch}, 2 threads", partial(make_vec, num_threads=2), batch)] if threads else cases
+
+
+def _make(env_id: str, **keywords: Any) -> gymnasium.Env:
+    return gymnasium.make(qualified(env_id), **keywords)
+
+
+def _peer(**keywords: Any) -> gymnasium.Env:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it takes over the bare id
+        import_module(PEER)
+    return gymnasium.make("FlappyBird-v0", **keywords)
+
+
+def _greyed(env: gymnasium.Env) -> gymnasium.Env:
+    small = wrappers.ResizeObservation(wrappers.AddRenderObservation(env), (84, 84))
+    return wrappers.FrameStackObservation(wrappers.GrayscaleObservation(small), 4)
+
+
+class _Rendering(gymnasium.Wrapper):
+    def step(self, action: Any) -> Any:
+        self.env.render()
+        return self.env.step(action)
