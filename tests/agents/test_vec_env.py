@@ -1,4 +1,5 @@
 from contextlib import closing
+from itertools import pairwise
 
 import gymnasium
 import numpy as np
@@ -94,7 +95,7 @@ def test_training_selection_and_reporting_seeds_are_disjoint():
     for seed in (0, 1, 2, 2**31 - 2):
         spans += [selection_seeds(seed, most), *(training_seeds(seed, most, leg) for leg in (0, 1, MAX_LEGS - 1))]
     spans.sort(key=lambda span: span.start)
-    assert all(before.stop <= after.start for before, after in zip(spans, spans[1:], strict=False))
+    assert all(before.stop <= after.start for before, after in pairwise(spans))
 
 
 @pytest.mark.parametrize("env_id", ["Flappy-v0", "no_such_module:Pong-v0"])

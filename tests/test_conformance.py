@@ -1,0 +1,221 @@
+"""What every registered id promises."""
+
+import copy
+import pickle
+import warnings
+from contextlib import ExitStack, closing
+from importlib import import_module
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.registration import ENVIRONMENTS, qualified
+
+
+def ids_of(*families):
+    return [name for name, entry in ENVIRONMENTS.items() if entry.env.partition(".")[0] in families]
+
+
+BUILT_IN = ids_of("flappy", "banana")
+NATIVE_VECTOR = [*BUILT_IN, *ids_of("retro")]
+every_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
+built_in = pytest.mark.parametrize("env_id", BUILT_IN)
+
+
+@pytest.fixture
+def keywords(env_id, tmp_path, monkeypatch):
+    """What an id needs in order to be made here: a stand-in player, say."""
+    if env_id in BUILT_IN:
+        return {}
+    family = ENVIRONMENTS[env_id].env.partition(".")[0]
+    return import_module(f"tests.{family}.conformance").keywords(env_id, tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def opened():
+    with ExitStack() as stack:
+        yield lambda env: stack.enter_context(closing(env))
+
+
+@pytest.fixture
+def make(env_id, keywords, opened):
+    return lambda **more: opened(gymnasium.make(qualified(env_id), **keywords, **more))
+
+
+@pytest.fixture
+def make_vec(env_id, keywords, opened):
+    return lambda *args, **more: opened(gymnasium.make_vec(qualified(env_id), *args, **keywords, **more))
+
+
+def play(env, steps, seed=0):
+    """Everything that an environment returns under seeded random actions."""
+    env.action_space.seed(seed)
+    results = []
+    for _ in range(steps):
+        results.append(env.step(env.action_space.sample()))
+        if not hasattr(env, "num_envs") and (results[-1][2] or results[-1][3]):
+            results.append(env.reset())
+    return results
+
+
+def same(first, second):
+    return data_equivalence(first, second, exact=True)
+
+
+@every_id
+def test_is_registered_bare_and_in_our_namespace(env_id):
+    assert gymnasium.spec(env_id).entry_point == gymnasium.spec(f"gym_arcade/{env_id}").entry_point
+
+
+@every_id
+def test_passes_gymnasiums_checker(env_id, make):
+    check_env(make().unwrapped, skip_render_check=env_id == "MLAgents-v0")
+
+
+@every_id
+def test_passes_sb3s_checker(make):
+    checker = pytest.importorskip("stable_baselines3.common.env_checker")
+    checker.check_env(make(), warn=False)
+
+
+@every_id
+def test_a_seed_repeats_and_observations_are_fresh_and_in_their_space(make):
+    env = make()
+    first, second = ([env.reset(seed=2**40), *play(env, 60)] for _ in range(2))
+    assert same(first, second)
+    assert all(result[0] in env.observation_space for result in first)
+    assert not np.shares_memory(first[1][0], first[2][0])
+    assert all(type(result[1]) is float for result in first if len(result) == 5)
+
+
+@pytest.mark.parametrize("env_id", [name for name in ENVIRONMENTS if name != "MLAgents-v0"])
+def test_refuses_wrong_actions(make):
+    env = make().unwrapped
+    env.reset(seed=0)
+    for action in (env.action_space.n, -1, None, 0.7, "1", [0, 1], float("nan")):
+        with pytest.raises(InvalidInput, match="action"):
+            env.step(action)
+
+
+@every_id
+def test_refuses_wrong_keywords(make):
+    with pytest.raises(TypeError, match="colour"):
+        make(colour="blue")
+    with pytest.raises(InvalidInput, match="render_mode"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        make(render_mode="ascii")
+
+
+@pytest.mark.parametrize("env_id", NATIVE_VECTOR)
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_native_vector_equals_sync_vector(env_id, mode, make_vec):
+    count, steps, limit = (5, 130, 60) if env_id in BUILT_IN else (2, 25, 10)
+    shared = {"max_episode_steps": limit, "frame_stack": 3}
+    native = make_vec(count, autoreset_mode=mode, **shared)
+    sync = make_vec(count, "sync", {"autoreset_mode": mode}, **shared)
+    assert type(native.unwrapped) is not type(sync)
+    assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
+    assert same(native.reset(seed=7), sync.reset(seed=7))
+    random, endings = np.random.default_rng(0), 0
+    for step in range(steps):
+        actions = random.integers(native.single_action_space.n, size=count) * (random.random(count) < 0.3)
+        ours, theirs = native.step(actions), sync.step(actions)
+        assert same(ours, theirs)
+        ended = ours[2] | ours[3]
+        endings += ended.sum()
+        if step == 3 or (mode is AutoresetMode.DISABLED and ended.any()):
+            mask, seed = (np.arange(count) == 1, 99) if step == 3 else (ended, None)
+            assert same(*(envs.reset(seed=seed, options={"reset_mask": mask}) for envs in (native, sync)))
+    assert endings >= count
+
+
+@pytest.mark.parametrize("env_id", NATIVE_VECTOR)
+def test_vector_refuses_wrong_batches(make_vec):
+    envs = make_vec(2, autoreset_mode="Disabled", max_episode_steps=1)
+    with pytest.raises(ResetNeeded):
+        envs.step([0, 0])
+    envs.reset(seed=0)
+    for actions in ([0], [[0, 0]], [0, 10**6], [-1, 0], [0.5, 0], None, 0, [[0], [0, 1]]):
+        with pytest.raises(InvalidInput, match="actions"):
+            envs.step(actions)
+    for keywords in ({"seed": [1]}, {"seed": -1}, {"options": {"reset_mask": [0, 1]}}):
+        with pytest.raises(InvalidInput):
+            envs.reset(**keywords)
+    envs.step([0, 0])
+    with pytest.raises(ResetNeeded, match="reset_mask"):
+        envs.step([0, 0])
+
+
+@pytest.mark.parametrize("env_id", NATIVE_VECTOR)
+def test_renders_the_same_frames_for_a_seed(make):
+    env, window = make(render_mode="rgb_array"), make(render_mode="human")
+    frames = []
+    for _ in range(2):
+        env.reset(seed=3)
+        play(env, 10)
+        frames.append(env.render())
+    assert frames[0].dtype == np.uint8 and frames[0].shape[2] == 3 and frames[0].std() > 10
+    assert same(*frames)
+    assert same([env.reset(seed=3), *play(env, 2)], [window.reset(seed=3), *play(window, 2)])
+
+
+@built_in
+def test_a_vector_renders_each_game_as_a_single_would(make, make_vec):
+    env, envs = make(render_mode="rgb_array"), make_vec(2, render_mode="rgb_array")
+    env.reset(seed=6)
+    envs.reset(seed=5)
+    assert same(envs.render()[1], env.render())
+
+
+@built_in
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "pickle"])
+def test_a_copy_continues_the_same_game(clone, make, make_vec, opened):
+    for env in (make(frame_stack=2, render_mode="rgb_array"), make_vec(4, num_threads=2, render_mode="rgb_array")):
+        env.reset(seed=1)
+        play(env, 20)
+        env.render()
+        twin = opened(clone(env))
+        assert same(play(twin, 310), play(env, 310))
+
+
+@built_in
+def test_threads_change_nothing(make_vec):
+    alone, together = make_vec(37), make_vec(37, num_threads=2)
+    assert same(*([envs.reset(seed=2), *play(envs, 70)] for envs in (alone, together)))
+
+
+@built_in
+def test_works_in_worker_processes(env_id, make_vec, opened):
+    vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
+    native, workers = make_vec(2), make_vec(2, "async")
+    assert same(*([envs.reset(seed=2), *play(envs, 70)] for envs in (native, workers)))
+    sb3 = opened(vec_env.SubprocVecEnv([lambda: gymnasium.make(f"gym_arcade:{env_id}")] * 2, "fork"))
+    sb3.seed(2)
+    assert same(sb3.reset(), native.reset(seed=2)[0])
+    assert same(sb3.step(np.array([1, 0]))[0], native.step([1, 0])[0])
+
+
+@built_in
+def test_works_under_stock_wrappers(make, make_vec):
+    wrappers = gymnasium.wrappers
+    env = wrappers.RecordEpisodeStatistics(wrappers.FrameStackObservation(wrappers.TimeLimit(make(), 20), 2))
+    envs = wrappers.vector.RecordEpisodeStatistics(
+        wrappers.vector.NormalizeObservation(make_vec(2, max_episode_steps=20))
+    )
+    env.reset(seed=0)
+    envs.reset(seed=0)
+    assert play(env, 20)[19][4]["episode"]["l"] == 20
+    assert play(envs, 20)[19][4]["episode"]["l"].tolist() == [20, 20]
+
+
+@built_in
+def test_an_oversized_batch_is_refused_at_once(make_vec):
+    with pytest.raises(InvalidInput, match="num_envs"):
+        make_vec(10**9)
+    with pytest.raises(InvalidInput, match="frame_stack"):
+        make_vec(1, frame_stack=10**6)
