@@ -46,6 +46,8 @@ class QRDQN(sb3_contrib.QRDQN):
 
     @torch.no_grad()
     def action_values(self, observations: np.ndarray) -> np.ndarray:
+        if self.policy.training:
+            self.policy.set_training_mode(False)
         return self.quantile_net(self.policy.obs_to_tensor(observations)[0]).mean(1).cpu().numpy()
 
     def training_state(self) -> Arrays:

@@ -14,6 +14,7 @@ from stable_baselines3.common.preprocessing import is_image_space, is_image_spac
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
+from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.learner import Arrays, Learner, Report, Spaces, Task, as_array, from_array, prefixed, section
 from gym_arcade.agents.settings import NetworkSettings
 from gym_arcade.agents.vec_env import make_vec_env
@@ -66,8 +67,11 @@ class SB3Learner(Learner):
             rate = LinearSchedule(rate, settings.final_learning_rate, 1.0)
         shared = {"learning_rate": rate, "gamma": settings.gamma, "batch_size": settings.batch_size}
         policy = self.image_policy if self.sees_images else "MlpPolicy"
+        arguments = self.arguments()
+        if settings.standardize and not self.sees_images:
+            arguments["policy_kwargs"]["features_extractor_class"] = Standardized
         try:
-            return self.algorithm(policy, envs, **shared, **self.arguments(), **keywords)
+            return self.algorithm(policy, envs, **shared, **arguments, **keywords)
         except (AssertionError, RuntimeError) as error:  # how SB3 and torch refuse a space, size or device
             raise InvalidInput(f"{settings.kind} cannot run with these settings: {error}".split("\n")[0]) from error
 

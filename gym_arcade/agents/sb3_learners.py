@@ -9,6 +9,7 @@ from gymnasium.spaces import Discrete
 from stable_baselines3 import PPO
 
 from gym_arcade.agents.dqn import DQN
+from gym_arcade.agents.extractors import PooledCNN
 from gym_arcade.agents.learner import Arrays, prefixed, section
 from gym_arcade.agents.qrdqn import QRDQN
 from gym_arcade.agents.sb3_learner import SB3Learner
@@ -18,9 +19,10 @@ REPLAY_SETTINGS = (
     "exploration_initial_eps exploration_final_eps exploration_steps exploration_probabilities"
 )
 DQN_SETTINGS = (
-    "double dueling prioritized n_heads mask_probability priority_alpha priority_beta exploration_decay "
-    "loss max_grad_norm"
+    "double dueling prioritized n_heads mask_probability priority_alpha priority_beta priority_beta_steps "
+    "exploration_decay loss max_grad_norm"
 )
+IMAGE_SETTINGS = "channels kernels strides features_dim subtract_background"
 
 
 class PPOLearner(SB3Learner):
@@ -45,6 +47,8 @@ class PPOLearner(SB3Learner):
     @torch.no_grad()
     def _logits(self, observations: np.ndarray) -> torch.Tensor:
         policy = self.model.policy
+        if policy.training:
+            policy.set_training_mode(False)
         features = policy.extract_features(policy.obs_to_tensor(observations)[0])
         return policy.action_net(policy.mlp_extractor.forward_actor(features))
 
@@ -87,7 +91,10 @@ class DQNLearner(_ReplayLearner):
             del arguments["exploration_steps"]
         network = _picked(settings, "net_arch head_arch layer_norm") | {"optimizer_class": settings.optimizer}
         if self.sees_images:
-            network["features_extractor_kwargs"] = _picked(settings, "channels kernels strides features_dim")
+            network["features_extractor_kwargs"] = _picked(settings, IMAGE_SETTINGS)
+            if max(settings.pool) > 1:
+                network["features_extractor_class"] = PooledCNN
+                network["features_extractor_kwargs"] |= _picked(settings, "pool layer_norm")
         return arguments | {"train_freq": 1, "policy_kwargs": network}
 
 
