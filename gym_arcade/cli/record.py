@@ -19,6 +19,8 @@ class Options(AgentOptions):
     seed: int = 0
     scale: float = 1
     """The picture's size, against the game's own."""
+    fps: float = 60
+    """The most frames a second to keep. Fewer make a smaller file."""
     force: bool = False
     """Replace the file if it exists."""
     json: bool = False
@@ -29,7 +31,7 @@ def main(args: Sequence[str]) -> None:
     options = parse(Options, "record", args)
     if options.out.exists() and not options.force:
         raise InvalidInput(f"{options.out} exists; choose another --out, or pass --force to replace it")
-    clip = record(options.load(), options.out, options.seconds, options.seed, options.scale)
+    clip = record(options.load(), options.out, options.seconds, options.seed, options.scale, options.fps)
     if options.json:
         print_json({"file": str(options.out)} | clip._asdict())
     else:

@@ -42,11 +42,12 @@ class Scene:
         canvas[self._ground :] = art.ground(self._width, self._height - self._ground)[:, shift : shift + self._width]
         return canvas
 
-    def draw_bird(self, canvas: np.ndarray, game: Flight, bird: Bird, colour: str) -> None:
+    def draw_bird(self, canvas: np.ndarray, game: Flight, bird: Bird, colour: str, behind: float = 0) -> None:
+        """A bird that has crashed is left `behind` by that many pixels while others fly on."""
         wing = WING_BEAT[int(game.distance) // 12 % len(WING_BEAT)]
         sprite = art.bird(colour, min(int(bird.rotation), lidar.MAX_TILT), wing, bool(game.status.terminated))
         left, top = self._bird_x + (BIRD_WIDTH - art.BIRD_CANVAS) // 2, bird.y + (BIRD_HEIGHT - art.BIRD_CANVAS) // 2
-        blit(canvas, sprite, left, int(top))
+        blit(canvas, sprite, left - int(behind), int(top))
 
     def draw_score(self, canvas: np.ndarray, score: int) -> None:
         text = str(score)

@@ -1,5 +1,6 @@
 """Clips of an agent playing, made without a display."""
 
+import math
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from gym_arcade.errors import InvalidInput, needs_extra
 from gym_arcade.runs.agent import Agent
 from gym_arcade.runs.files import replacing
 
-MAX_SECONDS = 3600
+MAX_SECONDS, MAX_SIDE = 3600, 4096
 MAX_GIF_BYTES = 2**29  # A GIF's frames are held in memory to share a palette; an MP4's stream through.
 MAX_GIF_FPS = 50  # Browsers slow down anything faster.
 PALETTE_SAMPLES = 12
@@ -26,31 +27,45 @@ class Clip(NamedTuple):
     score: float
 
 
-def record(agent: Agent, path: str | Path, seconds: float = 10, seed: int = 0, scale: float = 1) -> Clip:
-    """Write a GIF or an MP4 of one episode, cut off after `seconds` of game time."""
+def record(
+    agent: Agent, path: str | Path, seconds: float = 10, seed: int = 0, scale: float = 1, fps: float = 60
+) -> Clip:
+    """Write a GIF or an MP4 of one episode, cut off after `seconds` of game time, at `fps` frames a second or fewer."""
     path = Path(path)
     write = {".gif": _write_gif, ".mp4": _write_mp4}.get(path.suffix.lower())
     if write is None:
         raise InvalidInput(f"{path} must end in .gif or .mp4")
-    if not (0 < seconds <= MAX_SECONDS and 0.1 <= scale <= 8):
-        raise InvalidInput(f"seconds must be above 0 and at most {MAX_SECONDS}, and scale from 0.1 to 8")
+    for name, value, low, high in (
+        ("seconds", seconds, 0.1, MAX_SECONDS),
+        ("scale", scale, 0.1, 8),
+        ("fps", fps, 1, 240),
+    ):
+        if not low <= value <= high:
+            raise InvalidInput(f"{name} must be from {low} to {high}, not {value}")
+    if path.is_dir():
+        raise InvalidInput(f"{path} is a folder; name a file")
     with agent.playing(render_mode="rgb_array") as env:
-        fps, scores = env.metadata.get("render_fps") or 30, []
-        count = max(1, round(seconds * fps))
-        frames = (_scaled(frame, scale) for frame in islice(_episode(agent, env, seed, scores), count))
+        if "rgb_array" not in env.metadata.get("render_modes", ()):
+            raise InvalidInput(f"{agent.settings.env} draws no pictures to record; score it with: gym-arcade eval")
+        rate, scores = env.metadata.get("render_fps") or 30, []
+        stride = math.ceil(rate / (min(fps, MAX_GIF_FPS) if write is _write_gif else fps))
+        count = math.ceil(seconds * rate / stride - 1e-9)
+        moments = islice(_episode(agent, env, seed, scores), 0, count * stride, stride)
+        frames = (_scaled(np.asarray(env.render()), scale) for _ in moments)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
-            write(partial, frames, fps, count)
-    return Clip(len(scores), len(scores) / fps, scores[-1])
+            write(partial, frames, rate / stride, count)
+    written = math.ceil(len(scores) / stride)
+    return Clip(written, written * stride / rate, scores[-1])
 
 
-def _episode(agent: Agent, env: gymnasium.Env, seed: int, scores: list[float]) -> Iterator[np.ndarray]:
-    """Yield each frame, after adding the score so far to `scores`."""
+def _episode(agent: Agent, env: gymnasium.Env, seed: int, scores: list[float]) -> Iterator[None]:
+    """Pause at each step, after adding the score so far to `scores`."""
     observation, info = env.reset(seed=checks.seed(seed))
     total, ended = 0.0, False
     while True:
         scores.append(float(info.get("score", total)))
-        yield np.asarray(env.render())
+        yield
         if ended:
             return
         observation, reward, terminated, truncated, info = env.step(agent.learner.act(np.asarray(observation)[None])[0])
@@ -60,21 +75,36 @@ def _episode(agent: Agent, env: gymnasium.Env, seed: int, scores: list[float]) -
 def _scaled(frame: np.ndarray, scale: float) -> Image.Image:
     image = Image.fromarray(frame)
     size = max(2, round(image.width * scale)), max(2, round(image.height * scale))
+    if max(size) > MAX_SIDE:
+        raise InvalidInput(
+            f"that makes a clip of {size[0]}×{size[1]} pixels, and the limit is {MAX_SIDE}; lower the scale"
+        )
     return image.resize(size, Image.Resampling.NEAREST if scale % 1 == 0 else Image.Resampling.BOX)
 
 
 def _write_gif(path: Path, frames: Iterator[Image.Image], fps: float, count: int) -> None:
-    first, stride = next(frames), int(np.ceil(fps / MAX_GIF_FPS))
-    if count / stride > (most := MAX_GIF_BYTES // (4 * first.width * first.height)):
-        raise InvalidInput(f"a GIF of this size can last {most * stride / fps:.0f} seconds; record less, or an .mp4")
-    images = list(islice(chain([first], frames), 0, None, stride))
-    samples = Image.fromarray(np.vstack(images[:: max(1, len(images) // PALETTE_SAMPLES)]))
-    palette = samples.quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    first = next(frames)
+    if count > (most := MAX_GIF_BYTES // (4 * first.width * first.height)):
+        raise InvalidInput(
+            f"a GIF of this size can last {math.floor(10 * most / fps) / 10:g} seconds; record less, or an .mp4"
+        )
+    images = [first, *frames]
+    palette = _palette(images[:: math.ceil(len(images) / PALETTE_SAMPLES)])
     for index, image in enumerate(images):
         images[index] = image.quantize(palette=palette, dither=Image.Dither.NONE)
     # A GIF counts in hundredths of a second, so round the moments and not their lengths.
-    durations = np.diff(10 * np.round(np.arange(len(images) + 1) * 100 * stride / fps)).astype(int).tolist()
+    durations = np.diff(10 * np.round(np.arange(len(images) + 1) * 100 / fps)).astype(int).tolist()
     images[0].save(path, save_all=True, append_images=images[1:], duration=durations, loop=0)
+
+
+def _palette(images: list[Image.Image]) -> Image.Image:
+    """One for the whole clip, so that a frame stores only the pixels that changed."""
+    skip = math.ceil(max(images[0].size) / 512)
+    samples = Image.fromarray(np.vstack([np.asarray(image)[::skip, ::skip] for image in images]))
+    # Median cut keeps a sky smooth, and maximum coverage keeps a beak orange. One index is left for "unchanged".
+    common, rare = samples.quantize(80, Image.Quantize.MEDIANCUT), samples.quantize(47, Image.Quantize.MAXCOVERAGE, 2)
+    common.putpalette([*(common.getpalette() or ())[: 3 * 80], *(rare.getpalette() or ())[: 3 * 47]])
+    return common
 
 
 def _write_mp4(path: Path, frames: Iterator[Image.Image], fps: float, count: int) -> None:

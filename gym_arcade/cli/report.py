@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tyro
+
+from gym_arcade.cli.console import parse, print_json
+from gym_arcade.errors import InvalidInput
+from gym_arcade.runs.report import write_report
+
+
+@dataclass(frozen=True)
+class Options:
+    """Compare runs, finished or not: curves, final scores, the settings that differ, and clips."""
+
+    folders: tyro.conf.Positional[tuple[str, ...]]
+    """Run folders, folders that hold them, or baselines' names."""
+    out: Path
+    """A .html or .png file."""
+    force: bool = False
+    """Replace the file if it exists."""
+    json: bool = False
+    """Print JSON."""
+
+
+def main(args: Sequence[str]) -> None:
+    options = parse(Options, "report", args)
+    if options.out.exists() and not options.force:
+        raise InvalidInput(f"{options.out} exists; choose another --out, or pass --force to replace it")
+    groups = write_report(options.folders, options.out)
+    runs = {group.label: [str(run.folder.path) for run in group.runs] for group in groups}
+    if options.json:
+        print_json({"file": str(options.out), "runs": runs})
+    else:
+        count = sum(map(len, runs.values()))
+        print(f"wrote {options.out}: {count} run{'s' * (count > 1)}")

@@ -1,0 +1,25 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from gym_arcade.cli.console import parse
+from gym_arcade.cli.options import AgentOptions
+from gym_arcade.engine import checks
+from gym_arcade.runs import RunFolder
+from gym_arcade.ui.game_window import present
+from gym_arcade.ui.shows.watching import open_watching
+
+
+@dataclass(frozen=True)
+class Options(AgentOptions):
+    """Watch an agent play, with what it sees and how it rates each action."""
+
+    seed: int = 0
+    """The first game's seed."""
+
+
+def main(args: Sequence[str]) -> None:
+    options = parse(Options, "watch", args)
+    settings = RunFolder.find(options.agent).read().settings
+    env = options.env or settings.env
+    present(partial(open_watching, options.load, checks.seed(options.seed)), settings.name, env, env)

@@ -1,0 +1,27 @@
+"""Opening a window on a show."""
+
+from gym_arcade.engine.window import has_display
+from gym_arcade.errors import ArcadeError
+from gym_arcade.registration import game_of
+from gym_arcade.ui.processes import companion
+from gym_arcade.ui.shows.show import Opening, perform
+
+
+def require_display(instead: str = "") -> None:
+    if not has_display():
+        raise ArcadeError(
+            f"there is no display for a window; {instead}save a clip with: gym-arcade record AGENT --out clip.gif"
+        )
+
+
+def is_upright(env_id: str) -> bool:
+    return game_of(env_id) == "flappy"
+
+
+def present(opening: Opening, title: str, subtitle: str, env_id: str) -> None:
+    """Show a window until the user closes it."""
+    require_display()
+    from gym_arcade.ui.screen.window import GameWindow  # importing it starts SDL
+
+    with companion(perform, opening) as show:
+        GameWindow(show, title, subtitle, is_upright(env_id)).run()

@@ -1,0 +1,1 @@
+"""The window: it draws what a show sends, and passes keys back."""

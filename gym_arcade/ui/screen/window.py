@@ -1,0 +1,177 @@
+"""The window of `play` and `watch`."""
+
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+from gym_arcade.engine.window import Window
+from gym_arcade.errors import ArcadeError
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Hint, Key, Timing, Update, View
+from gym_arcade.ui.processes import HUNG_UP, tell
+from gym_arcade.ui.screen.canvas import Box, Canvas, pygame
+from gym_arcade.ui.screen.cards import GAP, RADIUS, draw_column
+from gym_arcade.ui.screen.keycaps import draw_hints
+from gym_arcade.ui.theme import BACKGROUND, CARD, FAINT, MUTED, YELLOW
+
+HEIGHT, MARGIN, HEADER, FOOTER = 720, 20, 68, 56
+UPRIGHT_PICTURE = 335  # the width at which Flappy Bird fills the body's height
+GAUGE = 90
+SCREEN_SHARE = 0.85
+LISTENING_SECONDS = 0.004
+
+
+class GameWindow:
+    """The picture, with cards beside it. A part of the page is drawn again only when what it shows has changed."""
+
+    def __init__(self, show: Connection, title: str, subtitle: str, upright: bool) -> None:
+        self._show, self._title, self._subtitle, self._upright = show, title, subtitle, upright
+        self._page = Box(0, 0, self._page_width(), HEIGHT)
+        self._body = self._page.inset(MARGIN, HEADER, MARGIN, FOOTER)
+        self._view: View | None = None
+        self._views = 0
+        self._hints: list[Hint] = []
+        self._timing = Timing(1, 0, 0)
+        self._paused = self._muted = False
+        self._open = True
+        self._speaker = Window(title, FRAMES_PER_SECOND)
+        self._frame_times: deque[float] = deque(maxlen=FRAMES_PER_SECOND + 1)
+        self._drawn: dict[Box, Any] = {}
+        self._changed: list[Any] = []
+
+    def run(self) -> None:
+        """Until Escape or the close button."""
+        screen = Box(0, 0, *(SCREEN_SHARE * side for side in pygame.display.get_desktop_sizes()[0]))
+        if pygame.display.get_driver() == "x11":  # through OpenGL, every update would copy the whole window
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+        pygame.display.set_caption(f"{self._title} - gym_arcade")
+        pygame.display.set_mode([round(side) for side in screen.fitting(*self._page[2:])[2:]], pygame.RESIZABLE)
+        try:
+            while self._open:
+                self._draw_frame()
+                self._wait_for_frame()
+        finally:
+            pygame.quit()
+
+    def _page_width(self) -> int:
+        return 800 if self._upright else 1240
+
+    def _wait_for_frame(self) -> None:
+        """The show sets the beat. While it loads or stalls, the window keeps its own."""
+        due = self._frame_times[-1] + (1.5 if self._view else 1) / FRAMES_PER_SECOND
+        while True:
+            for event in pygame.event.get():
+                self._handle(event)
+            left = due - time.perf_counter()
+            if self._receive(min(max(left, 0), LISTENING_SECONDS)) or left <= LISTENING_SECONDS:
+                return
+
+    def _receive(self, patience: float) -> bool:
+        """Take all that the show has sent, and tell whether there was any."""
+        heard = False
+        try:
+            while self._show.poll(0 if heard else patience):
+                message, heard = self._show.recv(), True
+                if isinstance(message, ArcadeError):
+                    raise message
+                self._take(message)
+        except HUNG_UP:
+            raise ArcadeError("the game stopped unexpectedly; the cause may be printed above") from None
+        return heard
+
+    def _take(self, update: Update) -> None:
+        view, self._hints, self._timing, self._paused = update
+        if view is not None:
+            self._view, self._views = view, self._views + 1
+            if view.sound is not None and not self._muted:
+                self._speaker.play(view.sound)
+
+    def _handle(self, event: Any) -> None:
+        if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
+            self._open = False
+        elif event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED):
+            self._drawn.clear()
+        elif event.type == pygame.KEYDOWN and event.key == pygame.K_m:
+            self._muted = not self._muted
+        elif event.type in (pygame.KEYDOWN, pygame.KEYUP) and self._view:
+            tell(self._show, Key(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
+
+    def _draw_frame(self) -> None:
+        self._frame_times.append(time.perf_counter())
+        self._canvas = Canvas(pygame.display.get_surface(), self._page)
+        self._changed = [] if self._drawn else [self._canvas.surface.fill(BACKGROUND)]
+        self._draw_part(Box(0, 0, self._page.width, HEADER), self._draw_header, self._gauges())
+        self._draw_parts()
+        pygame.display.update(self._changed)
+
+    def _draw_part(self, box: Box, draw: Callable[..., None], *content: Any) -> None:
+        if self._drawn.get(box) != content:
+            self._drawn[box] = content
+            self._canvas.surface.set_clip(self._canvas.rect(box))
+            self._canvas.clear(box)
+            draw(box, *content)
+            self._changed.append(self._canvas.surface.get_clip())
+            self._canvas.surface.set_clip(None)
+
+    def _draw_parts(self) -> None:
+        width = UPRIGHT_PICTURE if self._upright else 840
+        picture, cards = self._body.columns([width, self._body.width - width - GAP], GAP)
+        self._draw_view(picture, cards, draw_column)
+        self._draw_part(Box(0, self._body.bottom, self._page.width, FOOTER), self._draw_footer, self._hints)
+
+    def _draw_view(self, picture: Box, cards: Box, arrange: Callable[..., None]) -> None:
+        if (view := self._view) is None:
+            self._draw_part(picture, self._draw_loading, time.perf_counter())
+            self._draw_part(cards, lambda box: self._canvas.fill(box, CARD, RADIUS))
+        else:
+            banner = Banner("Paused", "P goes on") if self._paused else view.banner
+            self._draw_part(picture, lambda box, *_: self._draw_picture(box, view, banner), self._views, banner)
+            self._draw_part(cards, lambda box, _: arrange(self._canvas, view.cards, box), self._views)
+
+    def _gauges(self) -> list[tuple[str, str]]:
+        """They hold still for half a second, to be legible."""
+        times, (speed, ticks, delay) = self._frame_times, self._timing
+        if len(times) < 3 or int(2 * times[-1]) != int(2 * times[-2]):
+            self._frames_per_second = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
+        return [
+            ("speed", "max" if speed == math.inf else f"{speed:g}x"),
+            ("ticks/s", f"{ticks:,.0f}"),
+            ("frames/s", f"{self._frames_per_second:.0f}"),
+            ("added delay", f"{delay * 1000:.{1 if delay < 0.01 else 0}f} ms"),
+        ]
+
+    def _draw_header(self, box: Box, gauges: list[tuple[str, str]]) -> None:
+        canvas, left = self._canvas, box.right - MARGIN - GAUGE * len(gauges)
+        canvas.text(self._title, MARGIN, 26, 22)
+        canvas.text(self._subtitle, MARGIN, 49, 13, FAINT)
+        canvas.clear(box.inset(left, 0, 0, 0))
+        for place, (label, text) in enumerate(gauges, 1):
+            canvas.text(text, left + GAUGE * place, 28, 17, anchor="midright")
+            canvas.text(label, left + GAUGE * place, 49, 12, FAINT, "midright")
+
+    def _draw_footer(self, box: Box, hints: list[Hint]) -> None:
+        draw_hints(self._canvas, [*hints, Hint(("escape",), "quit")], MARGIN, box.centre[1])
+
+    def _draw_loading(self, box: Box, now: float) -> None:
+        x, y = box.centre
+        self._canvas.fill(box, CARD, RADIUS)
+        for dot in (-1, 0, 1):
+            hop = max(0.0, math.sin(6 * now - dot))
+            self._canvas.dot(x + 22 * dot, y - 24 - 12 * hop, 6, YELLOW if hop else MUTED)
+        self._canvas.text("Loading", x, y + 10, 18, anchor="center")
+        self._canvas.text("The first start also compiles the game", x, y + 36, 13, FAINT, "center")
+
+    def _draw_picture(self, box: Box, view: View, banner: Banner | None) -> None:
+        canvas, (x, y) = self._canvas, box.centre
+        canvas.fill(box, CARD, RADIUS)
+        if view.picture is not None:
+            canvas.picture(view.picture, box)
+        if banner:
+            y = box.bottom - 62 if self._upright else y  # over the ground, where no bird flies
+            width = max(canvas.text_width(banner.headline, 22), canvas.text_width(banner.detail, 14)) + 44
+            canvas.fill(Box(x - width / 2, y - 38, width, 76), BACKGROUND, RADIUS)
+            canvas.text(banner.headline, x, y - (11 if banner.detail else 0), 22, anchor="center")
+            canvas.text(banner.detail, x, y + 17, 14, FAINT, "center")

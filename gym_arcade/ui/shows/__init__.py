@@ -1,0 +1,1 @@
+"""What plays behind a window, in a process of its own."""
