@@ -12,9 +12,14 @@ from torch import nn
 from gym_arcade.engine.jit import kernel
 from gym_arcade.errors import InvalidInput
 
+BACKGROUND_BATCHES = 100
+
 
 class SmallCNN(BaseFeaturesExtractor):
-    """Convolutions, then one linear layer. Each is padded just enough that no row or column goes unseen."""
+    """Convolutions, then one linear layer. Each is padded just enough that no row or column goes unseen.
+
+    :param subtract_background: Show the network how an image differs from the mean of the first training batches.
+    """
 
     def __init__(
         self,
@@ -24,6 +29,7 @@ class SmallCNN(BaseFeaturesExtractor):
         strides: Sequence[int] = (4, 2),
         features_dim: int = 128,
         layer_norm: bool = False,
+        subtract_background: bool = False,
     ) -> None:
         if not isinstance(observation_space, spaces.Box) or len(observation_space.shape) != 3:
             raise InvalidInput(f"SmallCNN takes 3-D images, not shape {observation_space.shape}; use MlpPolicy")
@@ -34,6 +40,7 @@ class SmallCNN(BaseFeaturesExtractor):
         super().__init__(observation_space, features_dim)
         self.is_image = is_image_space(observation_space)
         depth, height, width = observation_space.shape
+        self.background = Background(depth, height, width) if subtract_background else nn.Identity()
         layers: list[nn.Module] = []
         for outputs, size, stride in zip(channels, kernels, strides, strict=True):
             padding = least_padding(height, size, stride), least_padding(width, size, stride)
@@ -50,7 +57,7 @@ class SmallCNN(BaseFeaturesExtractor):
 
     def forward(self, images: th.Tensor) -> th.Tensor:
         # Convolutions run twice as fast with the channels last in memory, and flattening that order copies nothing.
-        maps = self.cnn(images.contiguous(memory_format=th.channels_last))
+        maps = self.cnn(self.background(images.contiguous(memory_format=th.channels_last)))
         return self.linear(maps.permute(0, 2, 3, 1).flatten(1))
 
     def from_bytes(self, images: th.Tensor, normalize: bool) -> th.Tensor:
@@ -62,6 +69,30 @@ class SmallCNN(BaseFeaturesExtractor):
         planes = images.contiguous().flatten(2).numpy()
         _interleave(planes, result.permute(0, 2, 3, 1).flatten(1).numpy(), np.float32(scale), (0,) * images.shape[1])
         return result
+
+
+class Background(nn.Module):
+    """Subtracts the mean image and scales what is left to unit variance, so that small things stand out."""
+
+    running_mean: th.Tensor
+    running_variance: th.Tensor
+    batches: th.Tensor
+
+    def __init__(self, depth: int, height: int, width: int) -> None:
+        super().__init__()
+        # Buffers named "running_" follow the weights to the target network.
+        self.register_buffer("running_mean", th.zeros(height, width, depth))
+        self.register_buffer("running_variance", th.ones(()))
+        self.register_buffer("batches", th.zeros(()))
+
+    def forward(self, images: th.Tensor) -> th.Tensor:
+        pixels = images.permute(0, 2, 3, 1)
+        if self.training and self.batches < BACKGROUND_BATCHES:
+            self.batches += 1
+            self.running_mean.lerp_(pixels.mean(0), 1 / self.batches)
+            self.running_variance.lerp_((pixels - self.running_mean).square().mean(), 1 / self.batches)
+        gain = (self.running_variance.item() + 1e-4) ** -0.5
+        return th.add(self.running_mean * -gain, pixels, alpha=gain).permute(0, 3, 1, 2)
 
 
 def least_padding(length: int, size: int, stride: int) -> int:

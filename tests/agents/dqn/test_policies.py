@@ -8,7 +8,8 @@ from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_arcade.agents.dqn import DuelingCnnPolicy, DuelingMlpPolicy, MlpPolicy, SmallCNN, SmallCnnPolicy
+from gym_arcade.agents.dqn import DQN, DuelingCnnPolicy, DuelingMlpPolicy, MlpPolicy, SmallCNN, SmallCnnPolicy
+from gym_arcade.agents.dqn.small_cnn import BACKGROUND_BATCHES
 from gym_arcade.errors import InvalidInput
 from tests.agents.dqn.toys import Noise, image
 
@@ -96,6 +97,28 @@ def test_the_small_cnn_sees_every_pixel(size, layers):
     pixels = th.ones(1, 1, *size, requires_grad=True)
     extractor(pixels).sum().backward()
     assert (pixels.grad > 0).all()
+
+
+def test_the_background_is_the_mean_of_the_first_training_batches():
+    th.manual_seed(0)
+    background = SmallCNN(image(2, 6, 5), subtract_background=True).background
+    batches = th.rand(2, 6, 5) + 0.2 * th.randn(BACKGROUND_BATCHES, 32, 2, 6, 5)
+    background.eval()(batches[0] + 9)
+    for batch in [*batches, batches[0] + 9]:
+        background.train()(batch)
+    expected = (batches[0] - batches.mean((0, 1))) / 0.2
+    th.testing.assert_close(background(batches[0]), expected, rtol=0.02, atol=1e-4)
+
+
+def test_the_background_reaches_the_target_network_and_the_saved_model(tmp_path):
+    network = {"features_extractor_kwargs": {"subtract_background": True}}
+    env = Noise(image(1, 12, 12))
+    settings = {"learning_starts": 8, "buffer_size": 50, "batch_size": 4, "target_update_interval": 10, "seed": 0}
+    model = DQN("SmallCnnPolicy", env, policy_kwargs=network, **settings).learn(30)
+    assert model.q_net_target.features_extractor.background.running_mean.mean() == pytest.approx(0.5, abs=0.1)
+    model.save(tmp_path / "model")
+    obs, _ = env.reset(seed=0)
+    assert (DQN.load(tmp_path / "model").action_values(obs) == model.action_values(obs)).all()
 
 
 def test_settings_can_come_from_json():
