@@ -7,12 +7,12 @@ from gym_arcade.runs import Selection, Settings
 SETTINGS = Settings(
     name="flappy-qtable",
     env="FlappyBirdFeatures-v0",
-    agent=QTableSettings(grid_x=10, grid_y=5, learning_rate=0.7, gamma=1.0),
-    steps=200_000_000,
+    # A table either stops dying early or goes on trading one weakness for another, so a stubborn one is replaced.
+    agent=QTableSettings(grid_x=10, grid_y=5, confirmation_games=300, restart_steps=15_000_000),
+    steps=400_000_000,
     seconds=13,
     cap=10_000,
-    # Half a million pipes without a death: each death changes the table, so its quality comes and goes.
-    selection=Selection(every=15_000_000, games=1024, cap=500, target=500),
+    selection=Selection(every=20_000_000, games=16, cap=100),
 )
 
 if __name__ == "__main__":

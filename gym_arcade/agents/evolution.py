@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.agents.flappy_learner import FlappyLearner
-from gym_arcade.agents.genomes import fly_course, genome_size, urges
+from gym_arcade.agents.genomes import fly_course, urges, weight_sizes
 from gym_arcade.agents.learner import Arrays, as_array, from_array
 from gym_arcade.agents.settings import EvolutionSettings
 
@@ -26,8 +26,8 @@ class Evolution(FlappyLearner):
 
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
-        shape = self.settings.population, genome_size(self.settings.hidden)
-        self.population = self.rng.standard_normal(shape, np.float32)
+        sizes = weight_sizes(self.settings.hidden)
+        self.population = sizes * self.rng.standard_normal((self.settings.population, len(sizes)), np.float32)
         self.champion = self.population[0].copy()
         self.generation, self.confirmed = 0, False
         self._fitness = np.zeros(len(self.population), np.int64)
@@ -114,6 +114,6 @@ def next_generation(ranked: np.ndarray, settings: EvolutionSettings, rng: np.ran
     np.copyto(crossed, ranked[elite : elite + crosses], where=rng.random(crossed.shape) < 0.5)
     # Large changes find a way to fly, and small ones perfect it, so each mutant gets a size of its own.
     sizes = settings.mutation_scale * SMALLEST_MUTATION ** rng.random((len(mutants), 1), np.float32)
-    changes = sizes * rng.standard_normal(mutants.shape, np.float32)
+    changes = sizes * weight_sizes(settings.hidden) * rng.standard_normal(mutants.shape, np.float32)
     mutants += changes * (rng.random(mutants.shape) < settings.mutation_rate)
     return np.concatenate([ranked[:elite], children])

@@ -9,10 +9,13 @@ from gym_arcade.flappy.six_features import NAMES, observe
 
 INPUTS = len(NAMES)
 PER_NEURON = INPUTS + 2  # its input weights, its bias and its output weight
+# The gap's edges vary little and matter most. Drawing their weights larger makes evolution several times quicker.
+NEURON_SIZES = (0.3, 0.1, 1, 1, 5, 5, 0.3, 1)
 
 
-def genome_size(hidden: int) -> int:
-    return hidden * PER_NEURON + 1
+def weight_sizes(hidden: int) -> np.ndarray:
+    """How large each weight of a genome should be, roughly."""
+    return np.array([*NEURON_SIZES * hidden, 1], np.float32)
 
 
 @kernel

@@ -29,7 +29,8 @@ class QRDQN(sb3_contrib.QRDQN):
     ) -> None:
         self.replay_ratio, self.exploration_steps = replay_ratio, exploration_steps
         self.exploration_probabilities = exploration_probabilities
-        super().__init__(*args, **kwargs | {"train_freq": 1, "replay_buffer_class": FrameReplayBuffer})
+        kwargs.update(train_freq=1, replay_buffer_class=FrameReplayBuffer)
+        super().__init__(*args, **kwargs)
 
     def _setup_model(self) -> None:
         depth = declared_frame_stack(self.env) if self.env else 1

@@ -30,11 +30,21 @@ class QTable(FlappyLearner):
 
     settings_type = QTableSettings
 
-    def __init__(self, *args: Any, **keywords: Any) -> None:
-        super().__init__(*args, **keywords)
+    def __init__(
+        self, course: str = "standard", seed: int = 0, score_limit: int | None = 1000, **settings: Any
+    ) -> None:
+        super().__init__(course, seed, score_limit, **settings)
         self._grid = self.settings.grid_x, self.settings.grid_y
         columns, rows = (BEHIND + AHEAD) // self._grid[0] + 1, (ABOVE + BELOW) // self._grid[1] + 1
         self.table = np.zeros((columns, rows, VELOCITIES, 2), np.float32)
+        # Curing one death can cause another, so `table` is the draft as it was during its longest streak.
+        self._draft = self.table.copy()
+        self._born = 0  # the step at which the draft was empty
+        self._streak = self._longest_streak = 0  # games without a death
+
+    @property
+    def finished(self) -> bool:
+        return self._streak >= (self.settings.confirmation_games or math.inf)
 
     def action_values(self, observations: np.ndarray) -> np.ndarray:
         return _look_up(self.table.reshape(-1, 2), self._checked(observations), self._grid)
@@ -45,29 +55,44 @@ class QTable(FlappyLearner):
     def load_weights(self, weights: Arrays) -> None:
         self.table = weights["table"].astype(np.float32).reshape(self.table.shape)
 
+    def training_state(self, with_replay: bool) -> Arrays:
+        streaks = np.array([self._born, self._streak, self._longest_streak])
+        return super().training_state(with_replay) | {"draft": self._draft, "streaks": streaks}
+
+    def load_training_state(self, state: Arrays) -> None:
+        super().load_training_state(state)
+        self._draft[:] = state["draft"]
+        self._born, self._streak, self._longest_streak = state["streaks"].tolist()
+
     def _train_briefly(self) -> Sequence[float]:
+        if self._streak == 0 and self.steps - self._born >= (self.settings.restart_steps or math.inf):
+            self._draft[:], self._born = 0, self.steps
         rate, gamma = float(self.settings.learning_rate), float(self.settings.gamma)
-        steps, scores = _practise(self.table.reshape(-1, 2), self._grid, rate, gamma, self.game, self.rules)
+        steps, scores, died = _practise(self._draft.reshape(-1, 2), self._grid, rate, gamma, self.game, self.rules)
         self.steps += steps
+        self._streak = 0 if died else self._streak + len(scores)
+        if self._streak >= self._longest_streak:
+            self.table[:], self._longest_streak = self._draft, self._streak
         return scores
 
 
 @kernel
 def _practise(
     table: np.ndarray, grid: tuple[int, int], rate: float, gamma: float, games: np.ndarray, rules: np.ndarray
-) -> tuple[int, list[int]]:
-    """Play whole games, learning after each death, until `BRIEF_STEPS` have passed."""
+) -> tuple[int, list[int], bool]:
+    """Play whole games, learning after each death, until `BRIEF_STEPS` have passed. Tell whether any bird died."""
     game, features = games[0], np.empty(FEATURES, np.float32)
     cells, actions = np.empty(LONGEST_GAME + 1, np.int32), np.empty(LONGEST_GAME, np.int8)
-    steps, scores = 0, []
+    steps, scores, died = 0, [], False
     while steps < BRIEF_STEPS:
         moves = _play(table, grid, game, rules[0], features, cells, actions)
         if game.status.terminated:
+            died = True
             died_high = BIRD_HEIGHT - features[GAP_BOTTOM] * LENGTH_UNIT > HIGH_DEATH
             learn_backwards(table, cells[: moves + 1], actions[:moves], died_high, rate, gamma)
         steps += moves
         scores.append(game.status.score)
-    return steps, scores
+    return steps, scores, died
 
 
 @kernel

@@ -109,6 +109,10 @@ class QTableSettings(AgentSettings):
     """The height of a cell, in pixels."""
     learning_rate: Share = 0.7
     gamma: Share = 1.0
+    confirmation_games: Count | None = None
+    """Stop once the table has reached the score limit in this many games in a row."""
+    restart_steps: Count | None = None
+    """Start again with an empty table when one that has had this many steps still dies."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,7 @@ class EvolutionSettings(AgentSettings):
     mutation_rate: Share = 0.3
     """The chance that a mutation changes each weight."""
     mutation_scale: Amount = 1.0
-    """The standard deviation of the largest mutations."""
+    """The size of the largest mutations, against a weight's usual size."""
     generations: Count = 1000
     """Stop after this many."""
     goal: Count = 50_000

@@ -37,3 +37,13 @@ def test_it_glides_until_it_knows_better_and_refuses_other_observations():
     assert QTable().predict(np.zeros((3, 6)))[0].tolist() == [0, 0, 0]
     with pytest.raises(InvalidInput, match="shape"):
         QTable().predict(np.zeros(12))
+
+
+def test_stops_after_a_streak_of_games_and_replaces_a_table_that_keeps_dying():
+    agent, scores = QTable(score_limit=5, confirmation_games=2000), []
+    agent.train(lambda steps, ended: scores.extend(ended) or steps < 10**8)
+    assert agent.finished and scores[-2000:] == [5] * 2000
+
+    agent = QTable(restart_steps=1).learn(1)
+    agent._draft[0, 0, 0, 0] = 7  # a cell that no bird reaches
+    assert agent.learn(1).table[0, 0, 0, 0] == 0
