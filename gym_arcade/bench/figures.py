@@ -49,7 +49,7 @@ def race(cases: list[Case], seconds: float, chances: tuple[float, ...] | None = 
 def _player(env: Any, chances: tuple[float, ...] | None) -> Callable[[int], int]:
     """A function that makes a number of calls to `step`, and returns how many game steps that was."""
     games = getattr(env.unwrapped, "num_envs", 1)
-    space = env.single_action_space if isinstance(env, VectorEnv) else env.action_space
+    space: Any = env.single_action_space if isinstance(env, VectorEnv) else env.action_space
     pool = np.random.default_rng(0).choice(space.n, (ACTION_POOL // games, games), p=chances)
     actions = cycle(list(pool) if isinstance(env, VectorEnv) else pool.ravel().tolist())
 

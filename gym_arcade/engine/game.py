@@ -55,7 +55,7 @@ class Game(ABC):
         self.frame_stack = checks.frame_stack(frame_stack)
         self.frame_skip = checks.frame_skip(frame_skip)
         low, high = (np.concatenate([bound] * self.frame_stack) for bound in (frame_space.low, frame_space.high))
-        self.observation_space = Box(low, high, dtype=frame_space.dtype.type)  # type: ignore[union-attr]
+        self.observation_space = Box(low, high, dtype=frame_space.dtype.type)
 
     @abstractmethod
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:

@@ -40,7 +40,7 @@ def loop_kernel(*modules: str) -> Callable[[Function], Function]:
 
 def _compiled(function: Function, modules: tuple[str, ...], counts_references: bool) -> Function:
     options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True}
-    compiled: Any = numba.njit(function, _nrt=counts_references, **options)
+    compiled: Any = numba.njit(function, **options | {"_nrt": counts_references})
     if folder := _cache_folder(modules):
         compiled._cache = _Cache(function, folder)
     return compiled

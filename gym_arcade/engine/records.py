@@ -14,7 +14,7 @@ class Record:
     @classmethod
     def zeros(cls, count: int) -> np.ndarray:
         """An array of blank records."""
-        return np.zeros(count, _dtype(cls))
+        return np.zeros(count, _dtype(cls))  # type: ignore[arg-type]
 
     @classmethod
     def of(cls, **fields: Any) -> np.ndarray:

@@ -12,8 +12,9 @@ from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
 CLAIMED, DONE = 0, 1
 RUNS_A_THREAD = 16

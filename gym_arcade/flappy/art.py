@@ -111,9 +111,9 @@ def backdrop(name: str | None, width: int, height: int) -> np.ndarray:
     for x, y, size in random.uniform((0, 0, 0.8), (width, height * 0.65, 2), (colours.stars, 3)).tolist():
         sketch.oval((x, y, x + size, y + size), colours.orb)
     sketch.oval((width * 0.74, 48, width * 0.74 + 44, 92), colours.orb)
-    for x, y in ((0.06, 0.24), (0.58, 0.42), (0.24, 0.6)):
+    for x, y in np.multiply([(0.06, 0.24), (0.58, 0.42), (0.24, 0.6)], (width, height)).tolist():
         for left, top, right in ((0, 10, 74), (12, 0, 40), (30, -8, 62)):
-            sketch.box((x * width + left, y * height + top, x * width + right, y * height + 26), colours.cloud, 0, 15)
+            sketch.box((x + left, y + top, x + right, y + 26), colours.cloud, 0, 15)
     for colour, rise, length in ((colours.far_hills, 84, 47), (colours.near_hills, 42, 31)):
         xs = np.arange(-2, width + 3, 2)
         ridge = height - rise + 14 * np.sin(xs / length + rise) + 6 * np.sin(xs / (0.43 * length))

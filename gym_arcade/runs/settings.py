@@ -76,7 +76,8 @@ class Settings(Checked):
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Settings":
         agent = dict(stored["agent"])
-        parts = {"agent": KINDS[agent.pop("kind")](**agent), "selection": Selection(**stored["selection"])}
+        parts: dict[str, Any] = {"agent": KINDS[agent.pop("kind")](**agent)}
+        parts["selection"] = Selection(**stored["selection"])
         return cls(**stored | parts)
 
     def flat(self) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def _bound(bound: np.ndarray) -> list[float | str]:
 
 def _from_json(stored: dict[str, Any]) -> Space:
     kind = stored["type"]
-    sizes = {"Discrete": [stored.get("n")], "MultiDiscrete": stored.get("nvec"), "Box": stored.get("shape")}[kind]
+    sizes: Any = {"Discrete": [stored.get("n")], "MultiDiscrete": stored.get("nvec"), "Box": stored.get("shape")}[kind]
     if not all(type(size) is int and 0 < size <= MAX_SIZE for size in sizes):
         raise ValueError(f"a {kind} cannot have the sizes {sizes}")
     if kind != "Box":

@@ -216,7 +216,7 @@ class Training:
         write_curve(self.folder.curve_file, self.curve)
         append_to_tensorboard(self.folder.tensorboard, self._leg, self.curve[self._published :])
         self._published = len(self.curve)
-        self._next_publication = self.seconds + max(2.0, 100 * (self.seconds - began))
+        self._next_publication = self.seconds + min(max(2.0, 100 * (self.seconds - began)), 5.0)
         return progress
 
     def _progress(self, finished: bool) -> Progress:

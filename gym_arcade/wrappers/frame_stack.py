@@ -98,6 +98,7 @@ class _Stacks:
             raise InvalidInput(f"frame stacking needs a Box observation, not {space}; wrap it in FlattenObservation")
         self.depth, shape = checks.frame_stack(n), space.shape
         self._channels_last = len(shape) == 3 and (_ends_in_channels(shape) if channels_last is None else channels_last)
+        self._frame_shape: tuple[int, ...]
         if len(shape) == 3:
             self._frame_shape = (shape[2], *shape[:2]) if self._channels_last else shape
         else:
