@@ -47,7 +47,8 @@ def record(
     with agent.playing(render_mode="rgb_array") as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             raise InvalidInput(f"{agent.settings.env} draws no pictures to record; score it with: gym-arcade eval")
-        rate, scores = env.metadata.get("render_fps") or 30, []
+        rate = env.metadata.get("render_fps") or 30
+        scores: list[float] = []
         stride = math.ceil(rate / (min(fps, MAX_GIF_FPS) if write is _write_gif else fps))
         count = math.ceil(seconds * rate / stride - 1e-9)
         moments = islice(_episode(agent, env, seed, scores), 0, count * stride, stride)

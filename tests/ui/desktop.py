@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-PATIENCE = 120  # seconds; a first start compiles
+PATIENCE = 60  # seconds; a first start compiles
 
 
 class Desktop:

@@ -30,7 +30,7 @@ def is_moving(desktop):
 
 
 def wait_for_game(desktop):
-    desktop.until(lambda: len(desktop.places_of(TRACK)) > 3000)
+    desktop.until(lambda: (desktop.screenshot()[..., 2] > 200).sum() > 30_000)  # the sky
 
 
 def click_button(desktop, colour):
@@ -39,6 +39,12 @@ def click_button(desktop, colour):
         return places[(places[:, 1] > 555) & (places[:, 0] > 600)].tolist()
 
     desktop.click(np.mean(desktop.until(find), axis=0))
+
+
+def curve_width(desktop):
+    """How many columns of the chart have some of the blue line."""
+    red, _, blue = desktop.screenshot()[135:315, 380:920].astype(int).transpose(2, 0, 1)
+    return (blue - red > 90).any(axis=0).sum()
 
 
 def finish(command):
@@ -75,13 +81,13 @@ def test_watching_starts_by_itself_and_ends_quietly_on_ctrl_c(desktop, pilot_fol
 
 def test_training_waits_for_start_and_stop_saves_it(desktop, tmp_path):
     folder = RunFolder(tmp_path / "run")
-    command = desktop.start(*EVOLVE, "--out", folder.path)
+    command = desktop.start(*EVOLVE, "--seconds", 600, "--out", folder.path)
     wait_for_game(desktop)
-    assert not folder.path.exists()
+    assert not (folder.path.exists() or curve_width(desktop))
     click_button(desktop, GREEN)
     desktop.until(folder.curve_file.exists)
     click_button(desktop, YELLOW)
-    desktop.until(lambda: folder.read().progress.steps > 10**6)
+    desktop.until(lambda: curve_width(desktop) > 200)
     click_button(desktop, RED)
     assert "stopped and saved" in finish(command)
     assert not folder.read().progress.finished
@@ -107,7 +113,7 @@ def test_closing_the_window_saves_the_run(desktop, tmp_path):
     folder = RunFolder(tmp_path / "run")
     command = desktop.start("train", "flappy-qtable", "--watch", "--out", folder.path)
     click_button(desktop, GREEN)
-    desktop.until(lambda: folder.record_file.exists() and folder.read().progress.steps)
+    desktop.until(lambda: curve_width(desktop))
     desktop.press("Escape")
     assert "stopped and saved" in finish(command)
     assert load_agent(folder.path, "last").learner.table.any()

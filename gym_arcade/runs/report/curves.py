@@ -52,7 +52,7 @@ def draw_curves(figure: Any, groups: list[Group]) -> None:
     """Fill a matplotlib figure or subfigure with the curves of one environment."""
     from matplotlib.lines import Line2D
 
-    styles = [{"color": colour_of(index), "linestyle": DASHES[index // len(COLOURS)]} for index in range(len(groups))]
+    styles: list[Any] = [{"color": colour_of(i), "linestyle": DASHES[i // len(COLOURS)]} for i in range(len(groups))]
     solved = groups[0].solved_score
     solved_style: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 1}
     for row, (score, title) in zip(figure.subplots(2, 2, sharex="col", sharey="row"), SCORES.items(), strict=True):

@@ -27,11 +27,14 @@ body {{ font: 15px/1.5 system-ui, sans-serif; color: {INK}; background: #f3f5f9;
 section {{ background: white; border: 1px solid {GRID}; border-radius: 14px; padding: 8px 28px 24px; margin-top: 20px }}
 h1 {{ margin-bottom: 0 }} h2, figcaption {{ overflow-wrap: anywhere }} h3 {{ margin: 28px 0 8px }}
 p, th, small {{ color: {FAINT} }} p {{ margin: 4px 0; font-size: 14px }} img {{ max-width: 100% }}
-.scroll {{ overflow-x: auto }} table {{ border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }}
-th, td {{ text-align: left; padding: 7px 18px 7px 0; border-bottom: 1px solid {GRID} }}
-th {{ font-weight: 500; font-size: 13px }} td + td {{ white-space: nowrap }} td:first-child {{ font-weight: 600 }}
+.scroll {{ overflow-x: auto }} table {{ border-collapse: collapse; width: 100%; font-size: 14px;
+  font-variant-numeric: tabular-nums }}
+th, td {{ text-align: left; padding: 7px 14px 7px 0; border-bottom: 1px solid {GRID} }}
+th {{ font-weight: 500; font-size: 13px }} td + td {{ white-space: nowrap }}
+td:first-child {{ font-weight: 600; min-width: 11em }}
 .clips {{ display: flex; flex-wrap: wrap; gap: 20px }} figure {{ margin: 0; display: table }}
-figure img {{ border-radius: 10px; display: block; max-height: 360px; min-height: 240px; object-fit: contain }}
+figure img {{ border-radius: 10px; display: block; max-height: 360px; min-height: 240px; object-fit: contain;
+  max-width: min(500px, 80vw) }}
 figcaption {{ display: table-caption; caption-side: bottom; min-width: 200px; padding-top: 6px; line-height: 1.3 }}
 i {{ display: inline-block; width: 10px; height: 10px; border-radius: 5px; margin-right: 8px }}
 </style>

@@ -41,7 +41,7 @@ def _final_score(runs: list[Run]) -> tuple[str, str]:
     scored = [run.scores for run in runs if run.scores]
     if not scored:
         trials = [run.best_trial for run in runs if run.best_trial is not None]
-        return f"none yet; best trial {fmean(trials):,.1f}" if trials else "none yet", ""
+        return f"none; best trial {fmean(trials):,.1f}" if trials else "none yet", ""
     sample, unit = ([*map(fmean, scored)], "seeds") if len(scored) > 1 else (scored[0], "games")
     mean = fmean(sample)
     if len(sample) < 2:

@@ -45,6 +45,7 @@ class GameWindow:
     def run(self) -> None:
         """Until Escape or the close button."""
         screen = Box(0, 0, *(SCREEN_SHARE * side for side in pygame.display.get_desktop_sizes()[0]))
+        os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")  # a button answers the first click
         if pygame.display.get_driver() == "x11":  # through OpenGL, every update would copy the whole window
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption(f"{self._title} - gym_arcade")

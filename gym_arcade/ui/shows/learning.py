@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_arcade.agents.evolution import Evolution
-from gym_arcade.agents.learner import Arrays, Learner, Spaces, Task, learner_class
+from gym_arcade.agents.arrays import Arrays
+from gym_arcade.agents.learner import Learner, Spaces, Task, learner_class
 from gym_arcade.agents.vector import make_single
 from gym_arcade.runs import Agent, Settings
 from gym_arcade.ui.messages import Banner, Figure, Figures, View
@@ -24,7 +25,7 @@ from gym_arcade.ui.shows.watching import Watching
 from gym_arcade.ui.theme import BLUE, YELLOW
 
 COPY_SECONDS = 1.0
-LONGEST_FLIGHT = 15  # pipes; a good bird would hold the next generation up for hours
+LONGEST_FLIGHT = 8  # pipes; a good bird would hold the next generation up for hours
 WAITING = Banner("Ready to learn", "It plays here once training starts")
 
 

@@ -117,7 +117,7 @@ class Race(Show):
         scores = Figures("Score", [*figures, Figure("your best", f"{self._best:,}")])
         cards = [scores, sight(self._env, self._observation), self._mind.card(self._observation, self._action)]
         sound, self._sound = self._sound, None
-        return View(self._picture(), cards, self._banner(), sound)  # type: ignore[arg-type]
+        return View(self._picture(), cards, self._banner(), sound)
 
     def _picture(self) -> np.ndarray:
         scene, course = self._course.game.scene, self.player.game
