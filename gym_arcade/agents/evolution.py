@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gym_arcade.agents.arrays import Arrays, as_array, from_array
 from gym_arcade.agents.flappy_learner import FlappyLearner
 from gym_arcade.agents.genomes import fly_course, urges, weight_sizes
-from gym_arcade.agents.learner import Arrays, as_array, from_array
 from gym_arcade.agents.settings import EvolutionSettings
 
 BRIEF_STEPS = 500_000

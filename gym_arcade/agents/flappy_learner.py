@@ -7,7 +7,8 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from gym_arcade.agents.learner import Arrays, Learner, Report, Spaces, Task, as_array, from_array
+from gym_arcade.agents.arrays import Arrays, as_array, from_array
+from gym_arcade.agents.learner import Learner, Report, Spaces, Task
 from gym_arcade.agents.seeds import training_seeds
 from gym_arcade.engine import checks
 from gym_arcade.engine.streams import stream_from

@@ -1,6 +1,5 @@
 """What a run needs from any kind of agent."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -10,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import Space
 
+from gym_arcade.agents.arrays import Arrays
 from gym_arcade.agents.settings import AgentSettings
 from gym_arcade.errors import needs_extra
 
-Arrays = dict[str, np.ndarray]
 Report = Callable[[int, Sequence[float]], bool]
 """Takes the steps played so far and the scores of the episodes that have just ended, and answers whether to go on."""
 
@@ -101,22 +100,3 @@ def learner_class(settings: AgentSettings) -> type[Learner]:
     module, name = _LEARNERS[settings.kind].split(".")
     with needs_extra("train"):
         return getattr(import_module(f"{__package__}.{module}"), name)
-
-
-def as_array(value: Any) -> np.ndarray:
-    """A JSON value as bytes, to be stored among arrays."""
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
-
-
-def from_array(array: np.ndarray) -> Any:
-    return json.loads(array.tobytes())
-
-
-def prefixed(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def section(prefix: str, arrays: Arrays) -> Arrays:
-    """Undo `prefixed`, leaving out the other arrays."""
-    start = f"{prefix}."
-    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

@@ -7,10 +7,10 @@ import numpy as np
 import sb3_contrib
 import torch
 
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
 from gym_arcade.agents.dqn.envs import declared_frame_stack
 from gym_arcade.agents.dqn.settings import cumulative
 from gym_arcade.agents.dqn.timeline import as_fraction, ramp
-from gym_arcade.agents.learner import Arrays, as_array, from_array, prefixed, section
 from gym_arcade.agents.replay import FrameReplayBuffer
 
 COUNTERS = ("num_timesteps", "_episode_num", "_n_updates", "_n_calls", "exploration_rate")

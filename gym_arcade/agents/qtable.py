@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gym_arcade.agents.arrays import Arrays
 from gym_arcade.agents.flappy_learner import FlappyLearner
-from gym_arcade.agents.learner import Arrays
 from gym_arcade.agents.settings import QTableSettings
 from gym_arcade.engine.game import clear
 from gym_arcade.engine.jit import kernel

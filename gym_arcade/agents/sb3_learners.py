@@ -8,9 +8,9 @@ import torch
 from gymnasium.spaces import Discrete
 from stable_baselines3 import PPO
 
+from gym_arcade.agents.arrays import Arrays, prefixed, section
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.agents.extractors import PooledCNN
-from gym_arcade.agents.learner import Arrays, prefixed, section
 from gym_arcade.agents.qrdqn import QRDQN
 from gym_arcade.agents.sb3_learner import SB3Learner
 

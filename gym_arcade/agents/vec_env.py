@@ -1,7 +1,7 @@
 """Gymnasium vector environments as Stable-Baselines3 wants them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from gym_arcade.agents.seeds import training_seeds
 from gym_arcade.agents.vector import make_vector, require_others_untouched, with_separate_restarts
+from gym_arcade.engine.autoreset import AutoresetVectorEnv
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
@@ -31,6 +32,7 @@ class SB3VecEnv(VecEnv):
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.metadata = dict(vector_env.metadata)
         self._restarts_itself = autoreset_mode_of(vector_env) is AutoresetMode.SAME_STEP
+        self._own: Callable[[Any], Any] = np.asarray if isinstance(vector_env, AutoresetVectorEnv) else _copied
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         self._born = time.time()
 
@@ -42,14 +44,14 @@ class SB3VecEnv(VecEnv):
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
         self.reset_infos = _split(infos, self.num_envs)
-        return _owned(observations)
+        return self._own(observations)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, batch_infos = self.vector_env.step(self._actions)
-        observations, dones = _owned(observations), np.logical_or(terminated, truncated)
+        observations, dones = self._own(observations), np.logical_or(terminated, truncated)
         self._returns += rewards
         self._lengths += 1
         rewards, timed_out = np.array(rewards, np.float32), dones & np.logical_not(terminated)
@@ -77,7 +79,7 @@ class SB3VecEnv(VecEnv):
         require_others_untouched(self.vector_env, dones, finals, observations)
         for i, reset_info in zip(ended, _split(reset_infos, self.num_envs, ended), strict=True):
             infos[i]["terminal_observation"], self.reset_infos[i] = rows[i], reset_info
-        return _owned(observations)
+        return self._own(observations)
 
     def get_images(self) -> Sequence[Any]:
         return self.vector_env.render() or [None] * self.num_envs
@@ -141,11 +143,11 @@ def _shortest(seeds: list[int | None]) -> Any:
     return first if seeds == [None if first is None else first + i for i in range(len(seeds))] else seeds
 
 
-def _owned(observations: Any) -> Any:
-    """A copy. An environment that reuses its array would have SB3 store each next observation as this one."""
+def _copied(observations: Any) -> Any:
+    """Ours return new arrays. One that reuses its array would have SB3 store each next observation as this one."""
     if isinstance(observations, dict):
-        return {key: _owned(value) for key, value in observations.items()}
-    return tuple(map(_owned, observations)) if isinstance(observations, tuple) else np.array(observations)
+        return {key: _copied(value) for key, value in observations.items()}
+    return tuple(map(_copied, observations)) if isinstance(observations, tuple) else np.array(observations)
 
 
 def _split(infos: dict[str, Any], count: int, which: list[int] | None = None) -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from keyword import iskeyword
 
 from gym_arcade.errors import ArcadeError, InvalidInput
 
@@ -22,16 +23,21 @@ COMMANDS = {
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the command that `args` (by default, the command line) names."""
-    command, *rest = (sys.argv[1:] if args is None else args) or ["--help"]
     with one_line_errors():
-        if command in ("-h", "--help"):
-            print("usage: gym-arcade COMMAND [--help]\n")
-            for name, summary in COMMANDS.items():
-                print(f"  {name:8}{summary}")
-        elif command in COMMANDS:
-            import_module(f"{__name__}.{command}").main(rest)
-        else:
-            raise InvalidInput(f"there is no command {command!r}; choose from {', '.join(COMMANDS)}")
+        dispatch("gym-arcade", __name__, COMMANDS, sys.argv[1:] if args is None else args)
+
+
+def dispatch(program: str, package: str, commands: dict[str, str], args: Sequence[str]) -> None:
+    """Hand all but the first argument to the module of `package` that the first names."""
+    command, *rest = args or ["--help"]
+    if command in ("-h", "--help"):
+        print(f"usage: {program} COMMAND [--help]\n")
+        for name, summary in commands.items():
+            print(f"  {name:9}{summary}")
+    elif command in commands:
+        import_module(f"{package}.{command}{'_' * iskeyword(command)}").main(rest)
+    else:
+        raise InvalidInput(f"{program} has no command {command!r}; choose from {', '.join(commands)}")
 
 
 @contextmanager

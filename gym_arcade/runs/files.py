@@ -12,7 +12,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from gym_arcade.agents.learner import Arrays
+from gym_arcade.agents.arrays import Arrays
 from gym_arcade.errors import ArcadeError, InvalidInput
 
 PARTIAL = ".partial"

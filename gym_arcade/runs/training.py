@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from gym_arcade.agents.learner import Task, learner_class, prefixed, section
+from gym_arcade.agents.arrays import prefixed, section
+from gym_arcade.agents.learner import Task, learner_class
 from gym_arcade.agents.seeds import selection_seeds
 from gym_arcade.agents.vector import spec_of
 from gym_arcade.errors import InvalidInput

@@ -140,7 +140,7 @@ def test_a_stopped_or_killed_run_resumes(how, answer):
         assert (b"--resume run" in process.communicate()[1]) == (how == "SIGINT")
     arrays, notes = read_arrays(Path("run/checkpoint.safetensors"))
     assert any("replay" in name for name in arrays)
-    with pytest.raises(SystemExit, match="cannot change agent.gamma"):
+    with pytest.raises(SystemExit, match=r"cannot change agent\.gamma"):
         main(["train", "--resume", "run", "--agent.gamma", "0.5"])
     steps = notes["progress"]["steps"] + 80
     assert answer("train", "--resume", "run", "--steps", str(steps), "--eval-episodes", "0")["steps"] == steps
@@ -154,7 +154,8 @@ def test_importing_and_listing_load_nothing_heavy():
 def test_without_the_extras_the_torch_free_agents_work_and_the_others_name_the_install():
     blocked = ["torch", "stable_baselines3", "sb3_contrib", "pygame", "tensorboard", "matplotlib"]
     code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from gym_arcade.cli import main\n"
-    code += f"main(['train', 'flappy-qtable', *{QUICK}]); main(['record', 'flappy-evolve', '--out', 'a.gif', '--seconds', '1'])\n"
+    code += f"main(['train', 'flappy-qtable', *{QUICK}])\n"
+    code += "main(['record', 'flappy-evolve', '--out', 'a.gif', '--seconds', '1'])\n"
     result = python(code + "main(['train', 'flappy-ppo'])")
     assert "mean score" in result.stdout and Path("a.gif").exists()
     assert result.stderr.splitlines()[-1].endswith('pip install ".[train]"') and "Traceback" not in result.stderr

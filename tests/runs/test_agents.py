@@ -118,7 +118,7 @@ def test_a_damaged_file_is_named(run, name, damage):
 
 def test_weights_of_another_agent_are_refused(run):
     shutil.copy(FORMAT_1 / "dqn" / "best.safetensors", run)
-    with pytest.raises(InvalidInput, match="best.safetensors is damaged"):
+    with pytest.raises(InvalidInput, match=r"best\.safetensors is damaged"):
         load_agent(run)
 
 

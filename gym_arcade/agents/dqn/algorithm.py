@@ -10,6 +10,7 @@ from stable_baselines3.common.save_util import load_from_pkl
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.dqn import policies as stock
 
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
 from gym_arcade.agents.dqn import policies
 from gym_arcade.agents.dqn.collector import Collector
 from gym_arcade.agents.dqn.envs import declared_frame_stack, require_outermost, require_usable
@@ -17,7 +18,6 @@ from gym_arcade.agents.dqn.learner import Learner
 from gym_arcade.agents.dqn.settings import check_settings, cumulative
 from gym_arcade.agents.dqn.timeline import as_fraction, due, ramp
 from gym_arcade.agents.replay import FrameReplayBuffer, PrioritizedReplayBuffer
-from gym_arcade.agents.replay.state import State, pack, unpack
 from gym_arcade.errors import InvalidInput
 
 STOCK_POLICIES = {stock.MlpPolicy: "MlpPolicy", stock.CnnPolicy: "CnnPolicy"}
@@ -185,19 +185,18 @@ class DQN(Collector):
         """Each action's value, averaged over the heads, for one observation or a batch."""
         return self.policy.action_values(observation)
 
-    def training_state(self) -> State:
+    def training_state(self) -> Arrays:
         """All that training needs besides the policy's and optimizer's state dicts. Save it at once: it holds views."""
         counters = {name: getattr(self, name) for name in COUNTERS} | {"rng": self._rng.bit_generator.state}
         replay = {} if self.replay_buffer is None else self.replay_buffer.state()
-        return {"counters": pack(counters), **{f"replay.{name}": array for name, array in replay.items()}}
+        return {"counters": as_array(counters), **prefixed("replay", replay)}
 
-    def load_training_state(self, state: State) -> None:
+    def load_training_state(self, state: Arrays) -> None:
         """Restore `training_state`, with or without its "replay." entries. Then `learn(reset_num_timesteps=False)`."""
-        replay = {name.removeprefix("replay."): array for name, array in state.items() if name.startswith("replay.")}
-        if replay:
+        if replay := section("replay", state):
             self._setup_replay()
             self.replay_buffer.load_state(replay)
-        counters = unpack(state["counters"])
+        counters = from_array(state["counters"])
         self._rng.bit_generator.state = counters["rng"]
         for name in COUNTERS:
             setattr(self, name, counters[name])

@@ -10,9 +10,9 @@ from stable_baselines3.common.buffers import BaseBuffer, ReplayBuffer
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
+from gym_arcade.agents.arrays import Arrays, as_array, from_array
 from gym_arcade.agents.replay.frames import FrameRing, are_stacks, number_frames
 from gym_arcade.agents.replay.memory import require_memory
-from gym_arcade.agents.replay.state import State, pack, unpack
 from gym_arcade.agents.replay.transitions import follow, record_step, transition_dtype
 from gym_arcade.errors import InvalidInput
 
@@ -155,14 +155,14 @@ class FrameReplayBuffer(ReplayBuffer):
         """A random batch in SB3's form."""
         return self._as_samples(self.draw(batch_size, env))
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         """Everything stored, as views where the device allows."""
         filled = self.buffer_size if self.full else self.pos
         first_frame = int(self._oldest_frames[self._oldest_row]) if self._kept else self.frames.written
         older, newer = self.frames.since(first_frame)
         counters = {"pos": self.pos, "full": self.full, "kept": self._kept, "first_frame": first_frame}
         return {
-            "counters": pack({**counters, "layout": self._layout(), "rng": self.rng.bit_generator.state}),
+            "counters": as_array({**counters, "layout": self._layout(), "rng": self.rng.bit_generator.state}),
             "older_frames": older,
             "newer_frames": newer,
             "transitions": self.transitions[:filled].view(np.uint8),
@@ -170,8 +170,8 @@ class FrameReplayBuffer(ReplayBuffer):
             "oldest_frames": self._oldest_frames[:filled],
         }
 
-    def load_state(self, state: State) -> None:
-        counters = unpack(state["counters"])
+    def load_state(self, state: Arrays) -> None:
+        counters = from_array(state["counters"])
         for name, value in self._layout().items():
             if counters["layout"][name] != value:
                 raise InvalidInput(

@@ -8,8 +8,8 @@ import numpy as np
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
+from gym_arcade.agents.arrays import Arrays
 from gym_arcade.agents.replay.buffer import FrameReplayBuffer
-from gym_arcade.agents.replay.state import State
 from gym_arcade.agents.replay.sum_tree import find_leaves, new_tree, set_leaves
 from gym_arcade.engine.jit import kernel
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -62,7 +62,7 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         self._highest = max(self._highest, highest)
         self._awaiting_errors = False
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         state = super().state()
         priorities = self.priorities[: len(state["transitions"]) * self.n_envs]
         return {
@@ -72,7 +72,7 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
             "beta": np.array([self.beta], float),
         }
 
-    def load_state(self, state: State) -> None:
+    def load_state(self, state: Arrays) -> None:
         if "priorities" not in state:
             raise InvalidInput("the replay was saved with prioritized=False, not True; use the saved setting")
         super().load_state(state)
