@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageColor
 
 from gym_arcade.cli import main
-from gym_arcade.runs import Training
+from gym_arcade.runs import RunFolder, Training
 from gym_arcade.runs.curve import Point
 from gym_arcade.runs.report import write_report
 from gym_arcade.runs.report.curves import COLOURS, band, draw_curves
@@ -112,6 +112,13 @@ def test_a_run_can_be_reported_while_it_trains(tmp_path):
     assert Training(FLAPPY, 1, tmp_path / "run").run(report_once).steps > 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(words in page for words in ("none yet", "1 unfinished", "no agent file"))
+
+
+def test_published_results_borrow_the_shipped_agents_clip(tmp_path):
+    shipped = RunFolder.find("flappy-evolve").path
+    shutil.copytree(shipped, tmp_path / "seed1", ignore=shutil.ignore_patterns("*.safetensors"))
+    write_report(tmp_path, tmp_path / "report.html")
+    assert "data:image/gif" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("change", [{"env": "planted:Game-v0"}, {"env_kwargs": {"file_name": "planted.py"}}])

@@ -53,8 +53,8 @@ def finish(command):
     return output
 
 
-def test_a_race_by_keyboard(desktop, pilot_folder):
-    command = desktop.start("play", "--against", pilot_folder, "--seed", 3)
+def test_a_race_by_keyboard(desktop):
+    command = desktop.start("play", "--seed", 3)
     wait_for_game(desktop)
     start = sky(desktop)
     assert not is_moving(desktop)

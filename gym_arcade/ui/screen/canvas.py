@@ -100,10 +100,9 @@ class Canvas:
         size = frame.shape[1::-1]
         target = self.rect(box.fitting(*size))
         image = pygame.image.frombuffer(np.ascontiguousarray(frame), size, "RGB").convert(32)
-        if size[1] <= PIXEL_ART and target.height > size[1]:
-            zoom = -(-target.height // size[1])
-            image = pygame.transform.scale(image, (size[0] * zoom, size[1] * zoom))
-        self.surface.blit(pygame.transform.smoothscale(image, target.size), target)
+        blocky = size[1] <= PIXEL_ART and target.height >= 2 * size[1]
+        scale = pygame.transform.scale if blocky else pygame.transform.smoothscale
+        self.surface.blit(scale(image, target.size), target)
 
     def _font_size(self, size: float) -> int:
         return max(4, round(size * self._unit))

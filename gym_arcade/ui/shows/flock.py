@@ -1,5 +1,6 @@
 """A whole generation of evolving birds, in flight together."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import fields_of
 from gym_arcade.flappy.rules import advance, start
 from gym_arcade.flappy.six_features import observe
+
+LAGS = (0, 3, 6, 9, 12)  # ticks
+ELBOW_ROOM = 20  # pixels
 
 
 class Flock:
@@ -26,6 +30,7 @@ class Flock:
         """The first bird still flying. A generation begins with the best of the last."""
         observe(first[0], rules[0], self.features[0])
         self.features[:] = self.features[0]
+        self._past: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=LAGS[-1] + 1)
 
     @property
     def score(self) -> int:
@@ -36,15 +41,18 @@ class Flock:
         self.flying = self.flying[~self.states["status"]["terminated"][self.flying]]
         if len(self.flying):
             self.leader = self.flying[0]
+        self._past.appendleft((self.flying, self.states["bird"][self.flying], self.states["distance"][self.leader]))
 
     def picture(self, scene: Any) -> np.ndarray:
-        """Birds at one height and angle hide each other, so only one of them is drawn."""
+        """All birds share one x, which would make a pillar. So most are drawn where they were a few ticks ago."""
         game = fields_of(self.states, self.leader)
         canvas = scene.draw_course(game)
-        birds = self.states["bird"][self.flying]
-        _, distinct = np.unique(birds["y"] // 3 * 1000 + birds["rotation"] // 30, return_index=True)
-        for bird in birds[np.sort(distinct)[::-1]].view(np.recarray):
-            scene.draw_bird(canvas, game, bird, "blue")
+        for rank, lag in reversed(list(enumerate(lag for lag in LAGS if lag < len(self._past)))):
+            flying, birds, distance = self._past[lag]
+            birds = birds[(flying % len(LAGS) == rank) & (flying != self.leader)]
+            _, visible = np.unique(birds["y"] // ELBOW_ROOM, return_index=True)  # the others would be hidden
+            for bird in birds[np.sort(visible)[::-1]].view(np.recarray):
+                scene.draw_bird(canvas, game, bird, "blue", behind=game.distance - distance)
         scene.draw_bird(canvas, game, game.bird, "yellow")
         scene.draw_score(canvas, self.score)
         return canvas
