@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
@@ -27,6 +28,11 @@ class AgentOptions:
     def load(self) -> Agent:
         keywords = parse_pairs(self.env_kwargs)
         return load_agent(self.agent, "last" if self.last else "best").vouched(self.env, keywords)
+
+
+def require_replaceable(out: Path, force: bool) -> None:
+    if out.exists() and not force:
+        raise InvalidInput(f"{out} exists; choose another --out, or pass --force to replace it")
 
 
 def parse_pairs(pairs: tuple[str, ...]) -> dict[str, Any]:

@@ -3,8 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gym_arcade.cli.console import parse, print_json
-from gym_arcade.cli.options import AgentOptions
-from gym_arcade.errors import InvalidInput
+from gym_arcade.cli.options import AgentOptions, require_replaceable
 from gym_arcade.runs.clips import record
 
 
@@ -29,8 +28,7 @@ class Options(AgentOptions):
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "record", args)
-    if options.out.exists() and not options.force:
-        raise InvalidInput(f"{options.out} exists; choose another --out, or pass --force to replace it")
+    require_replaceable(options.out, options.force)
     clip = record(options.load(), options.out, options.seconds, options.seed, options.scale, options.fps)
     if options.json:
         print_json({"file": str(options.out)} | clip._asdict())

@@ -5,7 +5,7 @@ from pathlib import Path
 import tyro
 
 from gym_arcade.cli.console import parse, print_json
-from gym_arcade.errors import InvalidInput
+from gym_arcade.cli.options import require_replaceable
 from gym_arcade.runs.report import write_report
 
 
@@ -25,8 +25,7 @@ class Options:
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "report", args)
-    if options.out.exists() and not options.force:
-        raise InvalidInput(f"{options.out} exists; choose another --out, or pass --force to replace it")
+    require_replaceable(options.out, options.force)
     groups = write_report(options.folders, options.out)
     runs = {group.label: [str(run.folder.path) for run in group.runs] for group in groups}
     if options.json:

@@ -21,6 +21,13 @@ def console_info(console: str) -> dict[str, Any]:
     return stable_retro.get_system_info(console)
 
 
+def usual_keys(console: str) -> dict[str, str]:
+    """stable-retro's keyboard layout, as the key for each button, by pygame's name for it."""
+    info = console_info(console)
+    layout = zip(info["buttons"], info["keybinds"], strict=False)
+    return {button: key.lower().replace("enter", "return") for button, key in layout if key and button}
+
+
 def button_names(console: str) -> list[str]:
     """The buttons that may be pressed. The unnamed ones are turbo keys, whose phase no savestate holds."""
     return [name for name in console_info(console)["buttons"] if name]

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import TracebackType
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import GBA, button_names, console_info, console_of
+from gym_arcade.retro.core import GBA, button_names, console_of
 from gym_arcade.retro.emulator import Emulator
 from gym_arcade.retro.faults import data_faults, refuse
 from gym_arcade.retro.files import MIB, read_file, write_json
@@ -58,11 +58,6 @@ class Workbench:
         if len(content) not in GBA_SAVE_SIZES:
             raise InvalidInput(f"{sav.name} has {len(content):,} bytes, which no raw save has; export it as a raw .sav")
         self.emulator.write_save_ram(content[: len(content) // 512 * 512])
-
-    def keys(self) -> dict[str, str]:
-        """stable-retro's usual keyboard layout, as the button for each key's name."""
-        info = console_info(self.console)
-        return {key: button for key, button in zip(info["keybinds"], info["buttons"], strict=False) if key and button}
 
     def press(self, buttons: Collection[str] = (), frames: int = 1) -> None:
         """Hold these buttons for some frames."""

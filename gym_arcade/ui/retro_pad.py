@@ -6,9 +6,8 @@ from typing import Any
 
 from gym_arcade.engine.window import Window, has_display, load_pygame
 from gym_arcade.errors import ArcadeError
+from gym_arcade.retro.core import usual_keys
 from gym_arcade.retro.workbench import Workbench
-
-PYGAME_KEY_NAMES = {"ENTER": "return"}
 
 
 def play(bench: Workbench, more_help: str) -> Iterator[Any]:
@@ -16,9 +15,9 @@ def play(bench: Workbench, more_help: str) -> Iterator[Any]:
     pygame = load_pygame()
     if not has_display():
         raise ArcadeError("there is no display to play on; give the inputs in a file with --script")
-    keys = bench.keys()
-    buttons = {pygame.key.key_code(PYGAME_KEY_NAMES.get(key, key.lower())): button for key, button in keys.items()}
-    layout = ", ".join(f"{key.title()}: {button}" for key, button in keys.items() if key != button)
+    keys = usual_keys(bench.console)
+    buttons = {pygame.key.key_code(key): button for button, key in keys.items()}
+    layout = ", ".join(f"{key.title()}: {button}" for button, key in keys.items() if key.upper() != button)
     print(f"Arrows: the pad, {layout}\nSpace: pause, Escape: finish, {more_help}", flush=True)
     paused = False
     with closing(Window(bench.integration.name, bench.emulator.frame_rate())) as window:

@@ -39,12 +39,9 @@ class Pad:
         self.chords = [frozenset(hint.keys) for hint in self.hints]
 
     def _for_console(self, env: Any, env_kwargs: dict[str, Any]) -> None:
-        from gym_arcade.retro.core import console_info, console_of
-        from gym_arcade.ui.retro_pad import PYGAME_KEY_NAMES
+        from gym_arcade.retro.core import console_of, usual_keys
 
-        console = console_info(console_of(type(env).write_recipe(**env_kwargs).task.rom))
-        layout = zip(console["buttons"], console["keybinds"], strict=False)
-        key_of = {button: PYGAME_KEY_NAMES.get(key, key.lower()) for button, key in layout if key and button}
+        key_of = usual_keys(console_of(type(env).write_recipe(**env_kwargs).task.rom))
         chords = [tuple(key_of.get(button, button) for button in buttons) for buttons in env.action_buttons]
         self.chords = [frozenset(chord) for chord in chords]
         if () in chords:
