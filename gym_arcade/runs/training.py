@@ -127,7 +127,7 @@ class Training:
         if folder.agent_file("best").exists():
             notes = read_arrays(folder.agent_file("best"))[1]
             with reading(folder.agent_file("best")):
-                self.best_score = float(notes["greedy_score"])
+                self.best_score = float(notes.get("greedy_score", -math.inf))
         # A run that died before its first checkpoint starts again. One that had a checkpoint must still have it.
         if folder.checkpoint_file.exists() or folder.agent_file("last").exists() or progress.finished:
             arrays, notes = read_arrays(folder.checkpoint_file)
@@ -143,7 +143,7 @@ class Training:
         if progress.finished and (earlier.settings == self.settings or not self._unfinished()):
             raise InvalidInput(f"{folder.path} has finished; to go on, raise the limit that it reached")
         folder.score_file.unlink(missing_ok=True)
-        for leftover in folder.path.glob(".tmp*"):  # from a write that was killed
+        for leftover in folder.path.glob(".tmp??????"):  # safetensors' own, from a write that was killed
             leftover.unlink()
 
     def _unfinished(self) -> bool:
@@ -207,7 +207,10 @@ class Training:
         arrays = prefixed("weights", weights) | prefixed("training", learner.training_state(with_replay))
         notes = {"progress": vars(self._progress(False)), "curve": self.curve, "tried_at": self._tried_at}
         write_arrays(self.folder.checkpoint_file, arrays, notes | {"recent_scores": [*map(float, self.recent_scores)]})
-        write_arrays(self.folder.agent_file("last"), weights, {"steps": self.steps, "seconds": round(began, 2)})
+        age = {"steps": self.steps, "seconds": round(began, 2)}
+        write_arrays(self.folder.agent_file("last"), weights, age)
+        if self.best_score == -math.inf:  # before any trial, the last is the best that there is
+            write_arrays(self.folder.agent_file("best"), weights, age)
         self._next_checkpoint = self.seconds + max(CHECKPOINT_SECONDS, CHECKPOINT_PATIENCE * (self.seconds - began))
 
     def _publish(self, finished: bool = False) -> Progress:

@@ -104,6 +104,12 @@ def test_the_best_agent_is_the_one_with_the_best_trial(tmp_path):
     assert files.read_arrays(tmp_path / "best.safetensors")[1]["steps"] == best.steps
 
 
+def test_a_run_stopped_before_any_trial_still_has_an_agent(tmp_path):
+    Training(small("ppo"), 1, tmp_path).run(stop_at(0))
+    assert len(evaluate(load_agent(tmp_path), 2).scores) == 2
+    assert Training.resume(tmp_path).run().finished
+
+
 def test_limits_and_the_target_end_a_run_and_only_a_higher_limit_reopens_it(tmp_path):
     assert Training(small("ppo", episodes=5, steps=10**6), 1, tmp_path / "episodes").run().episodes in range(5, 9)
     assert Training(small("ppo", seconds=0.0), 1, tmp_path / "seconds").run().steps == 4
