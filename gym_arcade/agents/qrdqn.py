@@ -1,5 +1,6 @@
 """sb3-contrib's QR-DQN, with its update untouched, made to explore, pace and save itself as our DQN does."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,7 +36,9 @@ class QRDQN(sb3_contrib.QRDQN):
     def _setup_model(self) -> None:
         depth = declared_frame_stack(self.env) if self.env else 1
         self.replay_buffer_kwargs = {"frame_stack": depth, "n_steps": self.n_steps, "gamma": self.gamma}
-        super()._setup_model()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`n_steps=.* is ignored")  # it is not: the buffer has just been given it
+            super()._setup_model()
         self._random_actions = cumulative(self.exploration_probabilities, int(self.action_space.n))  # type: ignore[attr-defined]
         self._rng = np.random.default_rng(self.seed)
 
