@@ -21,11 +21,12 @@ def flappy(seconds: float) -> Iterator[Figure]:
     """Beside flappy-bird-gymnasium, where that is installed."""
     features: dict[str, Any] = {"use_lidar": False}
     drawn = features | {"render_mode": "rgb_array"}
+    pixels = _cases("pixels", "FlappyBirdPixels-v0", 64, True) + _cases("pixels", "FlappyBirdPixels-v0", 256, True)[1:]
     races = [
         (partial(_peer, **features), _cases("12 features", "FlappyBird-v0", 4096, **features)),
         (None, _cases("6 features", "FlappyBirdFeatures-v0", 4096)),
         (_peer, _cases("lidar", "FlappyBird-v0", 256, threads=True)),
-        (lambda: _greyed(_peer(**drawn)), _cases("pixels", "FlappyBirdPixels-v0", 64, threads=True)),
+        (lambda: _greyed(_peer(**drawn)), pixels),
         (lambda: _Rendering(_peer(**drawn)), [Case("rgb_array", lambda: _Rendering(_make("FlappyBird-v0", **drawn)))]),
     ]
     for peer, cases in races:
@@ -63,9 +64,12 @@ def _make(env_id: str, **keywords: Any) -> gymnasium.Env:
 
 def _peer(**keywords: Any) -> gymnasium.Env:
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it takes over the bare id
+        warnings.simplefilter("ignore")  # It takes over the bare id, and Gymnasium's first checks fault its lidar.
         import_module(PEER)
-    return gymnasium.make("FlappyBird-v0", **keywords)
+        env = gymnasium.make("FlappyBird-v0", **keywords)
+        env.reset()
+        env.step(0)
+    return env
 
 
 def _greyed(env: gymnasium.Env) -> gymnasium.Env:

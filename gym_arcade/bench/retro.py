@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxAndSkipObservation
 
-from gym_arcade.bench.figures import Figure
+from gym_arcade.bench.figures import ROUNDS, Figure
 from gym_arcade.errors import ArcadeError
 from gym_arcade.retro.core import stable_retro
 from gym_arcade.retro.envs import BossArenaVectorEnv, RetroGameEnv
@@ -100,7 +100,8 @@ def figures(seconds: float) -> Iterator[Figure]:
         ours, stock = beside_stock(game, math.ceil(1000 * seconds))
         yield Figure(f"{game}, stock", stock, "steps/s")
         yield Figure(game, ours, "steps/s", "stock", ours / stock)
-    one, two = (with_workers(workers, math.ceil(3000 * seconds)) for workers in (1, 2))
+    rounds = [[with_workers(workers, math.ceil(1000 * seconds)) for workers in (1, 2)] for _ in range(ROUNDS)]
+    one, two = np.median(rounds, axis=0).tolist()
     yield Figure("BossArena-v0, one worker", one, "steps/s")
     yield Figure("BossArena-v0, two workers", two, "steps/s", "one worker", two / one)
     yield Figure("a pass of RAM search", search_pass() * 1000, "ms")

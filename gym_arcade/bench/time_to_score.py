@@ -5,7 +5,7 @@ games on unseen seeds, cut off at 250 pipes. The clock stops for those games, an
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -13,6 +13,7 @@ import gymnasium
 import numpy as np
 
 from gym_arcade.agents.seeds import training_seeds
+from gym_arcade.bench.figures import Figure
 from gym_arcade.errors import needs_extra
 
 ENV = "gym_arcade/FlappyBirdFeatures-v0"
@@ -42,6 +43,12 @@ OUR_SETTINGS: dict[str, Any] = {
     "prioritized": True,
     "exploration_probabilities": (0.92, 0.08),
 }
+
+
+def figures(seconds: float) -> Iterator[Figure]:
+    stock, ours = stock_seconds(), our_seconds()
+    yield Figure("time to 100 pipes, stock SB3 DQN", stock, "s")
+    yield Figure("time to 100 pipes, our DQN", ours, "s", "stock SB3", stock and ours and stock / ours)
 
 
 def our_seconds(seed: int = 1, limit: float = 60.0) -> float | None:

@@ -16,24 +16,31 @@ from numba import extending, types
 
 intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
-CLAIMED, DONE = 0, 1
-RUNS_A_THREAD = 16
+# A tally has a cache line for each thread's share of the games: how many are claimed, and how many are done.
+CLAIMED, DONE, LINE = 0, 1, 8
+RUNS_A_SHARE = 8
 PATIENCE = 500_000  # spins: about a fifth of a millisecond
 
 
 def shared(work: Callable[..., None]) -> Callable[..., None]:
-    """From a kernel `work(first, stop, *args)`, the function to compile for `Threads.run`."""
+    """From a kernel `work(first, stop, *args)`, the function to compile for `Threads.run`. Thread 0 is the caller."""
 
-    def take_part(tally: np.ndarray, next_tally: np.ndarray, games: int, run: int, leads: bool, *args: Any) -> None:
-        first = _add(tally, CLAIMED, run)
-        while first < games:
-            stop = min(first + run, games)
-            work(first, stop, *args)
-            _add(tally, DONE, stop - first)
-            first = _add(tally, CLAIMED, run)
-        if leads:
-            while _read(tally, DONE) < games:
-                pass
+    def take_part(tally: np.ndarray, next_tally: np.ndarray, games: int, thread: int, *args: Any) -> None:
+        threads = len(tally) // LINE
+        run = max(1, games // (threads * RUNS_A_SHARE))
+        for turn in range(threads):  # its own share first, since that is in its core's cache
+            share = (thread + turn) % threads
+            start, end = games * share // threads, games * (share + 1) // threads
+            first = start + _add(tally, share * LINE + CLAIMED, run)
+            while first < end:
+                stop = min(first + run, end)
+                work(first, stop, *args)
+                _add(tally, share * LINE + DONE, stop - first)
+                first = start + _add(tally, share * LINE + CLAIMED, run)
+        if thread == 0:
+            for share in range(threads):
+                while _read(tally, share * LINE + DONE) < games * (share + 1) // threads - games * share // threads:
+                    pass
         else:
             # Wait here, without the GIL, until the next step has let go of it.
             for _ in range(PATIENCE):
@@ -48,22 +55,20 @@ class Threads:
 
     def __init__(self, count: int, games: int) -> None:
         self.count, self._games = min(count, games, os.cpu_count() or 1), games
-        self._run = max(1, games // (self.count * RUNS_A_THREAD))
-        self._next_tally = np.zeros(2, np.int64)
+        self._next_tally = np.zeros(self.count * LINE, np.int64)
         self._inboxes: list[SimpleQueue] = []
         self._owner: int | None = None
 
     def run(self, take_part: Callable[..., None], *args: Any) -> None:
         """Return when every game has been worked on once."""
-        tally, self._next_tally = self._next_tally, np.zeros(2, np.int64)
-        job = tally, self._next_tally, self._games, self._run
-        if self._owner == os.getpid():
-            for inbox in self._inboxes:
-                if inbox.empty():
-                    inbox.put((take_part, (*job, False, *args)))
-        take_part(*job, True, *args)
+        tally, self._next_tally = self._next_tally, np.zeros(self.count * LINE, np.int64)
+        job, started = (tally, self._next_tally, self._games), self._owner == os.getpid()
+        for thread, inbox in enumerate(self._inboxes if started else (), 1):
+            if inbox.empty():
+                inbox.put((take_part, (*job, thread, *args)))
+        take_part(*job, 0, *args)
         # Only now, so that no helper is left playing games if the first call is interrupted while it compiles.
-        if self._owner != os.getpid():
+        if not started:
             self._start()
 
     def close(self) -> None:

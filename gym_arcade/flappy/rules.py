@@ -92,8 +92,9 @@ def scroll(game: Flight, rules: Rules) -> bool:
     pipes, line, scored = game.pipes, rules.bird_x + (BIRD_WIDTH - PIPE_WIDTH) / 2, False
     for slot in range(PIPE_COUNT):
         scored |= (line - game.speed < pipes[slot].x) & (pipes[slot].x <= line)
-    game.status.score += scored
-    game.speed = min(START_SPEED + rules.speed_gain * game.status.score, rules.top_speed)
+    if scored:
+        game.status.score += 1
+        game.speed = min(START_SPEED + rules.speed_gain * game.status.score, rules.top_speed)
     game.distance += game.speed
     for slot in range(PIPE_COUNT):
         pipes[slot].x -= game.speed
@@ -130,7 +131,9 @@ def crashed(bird: Bird, game: Flight, rules: Rules) -> bool:
         return True
     for slot in range(PIPE_COUNT):
         pipe = game.pipes[slot]
-        if rules.bird_x - PIPE_WIDTH < int(pipe.x) < rules.bird_x + BIRD_WIDTH:
+        if int(pipe.x) >= rules.bird_x + BIRD_WIDTH:
+            break
+        if int(pipe.x) > rules.bird_x - PIPE_WIDTH:
             gap_bottom = pipe.gap_top + rules.gap
             if top < pipe.gap_top and bottom > pipe.gap_top - PIPE_HEIGHT:
                 return True

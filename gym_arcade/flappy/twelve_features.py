@@ -3,24 +3,29 @@
 import numpy as np
 
 from gym_arcade.engine.jit import kernel
-from gym_arcade.flappy.rules import DIVE_ROTATION, MAX_FALL, PIPE_COUNT, Flight, Rules
+from gym_arcade.flappy.rules import DIVE_ROTATION, MAX_FALL, Flight, Pipe, Rules
 
 SIZE = 12
 
 
 @kernel
 def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
-    across, down, fall, turn = (
-        (float(rules.width), float(rules.height), MAX_FALL, -float(DIVE_ROTATION))
-        if rules.normalize
-        else (1.0, 1.0, 1.0, 1.0)
-    )
-    for slot in range(PIPE_COUNT):
-        pipe = game.pipes[slot]
-        visible = pipe.x <= rules.width  # multiplying by it spares a branch that the processor cannot predict
-        frame[3 * slot] = min(pipe.x, rules.width) / across
-        frame[3 * slot + 1] = visible * pipe.gap_top / down
-        frame[3 * slot + 2] = (rules.height + visible * (pipe.gap_top + rules.gap - rules.height)) / down
-    frame[9] = game.bird.y / down
-    frame[10] = game.bird.velocity / fall
-    frame[11] = game.bird.rotation / turn
+    pipes, bird = game.pipes, game.bird
+    values = _seen(pipes[0], rules) + _seen(pipes[1], rules) + _seen(pipes[2], rules)
+    features = values + (bird.y, bird.velocity, float(bird.rotation))  # noqa: RUF005 (numba adds tuples more readily)
+    across, down = float(rules.width), float(rules.height)
+    units = (across, down, down, across, down, down, across, down, down, down, MAX_FALL, -float(DIVE_ROTATION))
+    if rules.normalize:
+        for i in range(SIZE):
+            frame[i] = features[i] / units[i]
+    else:
+        for i in range(SIZE):
+            frame[i] = features[i]
+
+
+@kernel
+def _seen(pipe: Pipe, rules: Rules) -> tuple[float, float, float]:
+    """A pipe's left edge and its gap. One beyond the screen reads as a gap the height of the screen."""
+    visible = pipe.x <= rules.width  # multiplying by it spares a branch that the processor cannot predict
+    bottom = rules.height + visible * (pipe.gap_top + rules.gap - rules.height)
+    return min(pipe.x, float(rules.width)), float(visible * pipe.gap_top), float(bottom)
