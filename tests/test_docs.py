@@ -15,7 +15,7 @@ def examples(page):
     return [code for skipped, code in EXAMPLE.findall(page.read_text(encoding="utf-8")) if not skipped]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GYM_ARCADE_DATA", str(tmp_path / "data"))

@@ -151,11 +151,23 @@ def test_importing_and_listing_load_nothing_heavy():
     assert python(code + "assert not {'torch', 'pygame', 'numba'} & {*sys.modules}").returncode == 0
 
 
+WITHOUT_EXTRAS = f"""
+import sys
+
+class Absent:
+    def find_spec(self, name, *_):
+        if name in ("torch", "stable_baselines3", "sb3_contrib", "pygame", "tensorboard", "matplotlib"):
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, Absent())
+from gym_arcade.cli import main
+main(["train", "flappy-qtable", *{QUICK}])
+main(["record", "flappy-evolve", "--out", "a.gif", "--seconds", "1"])
+main(["train", "flappy-ppo"])
+"""
+
+
 def test_without_the_extras_the_torch_free_agents_work_and_the_others_name_the_install():
-    blocked = ["torch", "stable_baselines3", "sb3_contrib", "pygame", "tensorboard", "matplotlib"]
-    code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from gym_arcade.cli import main\n"
-    code += f"main(['train', 'flappy-qtable', *{QUICK}])\n"
-    code += "main(['record', 'flappy-evolve', '--out', 'a.gif', '--seconds', '1'])\n"
-    result = python(code + "main(['train', 'flappy-ppo'])")
+    result = python(WITHOUT_EXTRAS)
     assert "mean score" in result.stdout and Path("a.gif").exists()
     assert result.stderr.splitlines()[-1].endswith('pip install ".[train]"') and "Traceback" not in result.stderr
