@@ -10,7 +10,7 @@ Arrays = dict[str, np.ndarray]
 
 def as_array(value: Any) -> np.ndarray:
     """A JSON value as bytes, to be stored among arrays."""
-    return np.frombuffer(bytearray(json.dumps(value).encode()), np.uint8)
+    return np.frombuffer(bytearray(json.dumps(value, default=np.generic.item).encode()), np.uint8)
 
 
 def from_array(array: np.ndarray) -> Any:
