@@ -70,6 +70,8 @@ ENVIRONMENTS = {
         "retro.envs:RetroGameVectorEnv",
     ),
 }
+# The ids that run on our own engine, with no emulator or player.
+BUILT_IN = [name for name, entry in ENVIRONMENTS.items() if entry.env.startswith(("flappy.", "banana."))]
 
 
 def register_all() -> None:

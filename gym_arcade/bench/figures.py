@@ -10,7 +10,6 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-BUILT_IN = ("FlappyBird-v0", "FlappyBirdFeatures-v0", "FlappyBirdPixels-v0", "Banana-v0", "BananaPixels-v0")
 ROUNDS = 5
 ACTION_POOL = 2**19
 

@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from gym_arcade.bench.figures import BUILT_IN, Figure
+from gym_arcade.bench.figures import Figure
+from gym_arcade.registration import BUILT_IN
 
 FIRST_STEP = "import gymnasium; env = gymnasium.make('gym_arcade:{}'); env.reset(); env.step(0)"
 GROWTH = """

@@ -10,8 +10,8 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
-from gym_arcade.bench.figures import BUILT_IN, Case, Figure, race
-from gym_arcade.registration import qualified
+from gym_arcade.bench.figures import Case, Figure, race
+from gym_arcade.registration import BUILT_IN, qualified
 
 PEER = "flappy_bird_gymnasium"
 RARE_FLAPS = (0.92, 0.08)

@@ -10,6 +10,7 @@ from gym_arcade.errors import InvalidInput
 
 Option = TypeVar("Option")
 
+RENDER_MODES = ["human", "rgb_array"]
 MAX_ENVS = 2**20
 MAX_FRAME_STACK = 64
 MAX_FRAME_SKIP = 1000
@@ -39,6 +40,10 @@ def choice(name: str, value: Any, options: Collection[Option]) -> Option:
 
 def seed(value: Any) -> int:
     return whole("seed", value, 0, np.inf)
+
+
+def render_mode(value: Any) -> str | None:
+    return choice("render_mode", value, (None, *RENDER_MODES))
 
 
 def frame_stack(value: Any) -> int:

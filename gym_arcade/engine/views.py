@@ -20,7 +20,6 @@ from gym_arcade.engine.threads import Threads
 from gym_arcade.engine.window import Window
 from gym_arcade.errors import UnknownKeyword
 
-RENDER_MODES = ["human", "rgb_array"]
 MAX_THREADS = 256
 
 
@@ -37,8 +36,11 @@ class _View:
             raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
         self.game = game = self.game_type(**keywords)
         self.frame_stack = game.frame_stack
-        self.render_mode = checks.choice("render_mode", render_mode, [None, *RENDER_MODES])
-        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.ticks_per_second / game.frame_skip}
+        self.render_mode = checks.render_mode(render_mode)
+        self.metadata = {
+            "render_modes": list(checks.RENDER_MODES),
+            "render_fps": game.ticks_per_second / game.frame_skip,
+        }
         self._stepper = stepper_for(game.rules_module, game.view_module)
         self._window = Window("gym_arcade", self.metadata["render_fps"])
 
@@ -56,7 +58,7 @@ class _View:
 class GameEnv(_View, gymnasium.Env):
     """One game. Its keywords are those of `game_type`."""
 
-    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    metadata = {"render_modes": checks.RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
         self._load_game(render_mode, keywords)

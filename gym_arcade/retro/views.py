@@ -19,7 +19,6 @@ from gym_arcade.retro.hosting import Worker, host
 from gym_arcade.retro.recipes import Info, Recipe
 from gym_arcade.retro.session import Description, Session
 
-RENDER_MODES = ["human", "rgb_array"]
 MAX_EMULATORS = 256
 
 
@@ -27,7 +26,7 @@ class _View:
     """What both views tell about their game."""
 
     write_recipe: ClassVar[Callable[..., Recipe]]
-    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": checks.RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
     def _describe(self, recipe: Recipe, description: Description) -> Box:
         self.frame_stack, self.frame_skip = recipe.frame_stack, recipe.settings.frame_skip
@@ -48,7 +47,7 @@ class EmulatorEnv(_View, gymnasium.Env[Any, Any], EzPickle):
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         EzPickle.__init__(self, render_mode=render_mode, **keywords)
-        self.render_mode = checks.choice("render_mode", render_mode, (None, *RENDER_MODES))
+        self.render_mode = checks.render_mode(render_mode)
         recipe = type(self).write_recipe(**keywords)
         self._session: Session | None = host(Session, recipe.task, recipe.settings)
         self.observation_space = self._describe(recipe, self._session.describe())
@@ -105,7 +104,7 @@ class EmulatorVectorEnv(_View, AutoresetVectorEnv):
         **keywords: Any,
     ) -> None:
         self._workers: list[Worker] = []
-        self.render_mode = checks.choice("render_mode", render_mode, (None, *RENDER_MODES))
+        self.render_mode = checks.render_mode(render_mode)
         self._max_steps = np.inf if max_episode_steps is None else checks.whole("max_episode_steps", max_episode_steps)
         recipe = type(self).write_recipe(**keywords)
         try:

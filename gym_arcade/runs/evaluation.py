@@ -12,7 +12,7 @@ from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.seeds import reporting_seeds
 from gym_arcade.agents.vector import make_vector
 from gym_arcade.engine import checks
-from gym_arcade.registration import game_of
+from gym_arcade.registration import BUILT_IN, game_of, qualified
 from gym_arcade.runs.agent import Agent
 from gym_arcade.runs.spaces import require_same
 
@@ -72,7 +72,7 @@ class Examiner:
         self._cap = default if cap is None else checks.whole("cap", cap)
         self._unit = "points" if in_points else "steps"
         limit = {"score_limit": self._cap} if in_points else {}
-        built_in = game_of(agent.env_id) in ("flappy", "banana") and "file_name" not in agent.env_kwargs
+        built_in = agent.env_id in map(qualified, BUILT_IN)
         count = min(episodes, BUILT_IN_BATCH if built_in else OTHER_BATCH)
         self._envs: VectorEnv = make_vector(agent.env_id, count, AutoresetMode.NEXT_STEP, **agent.env_kwargs | limit)
         try:
