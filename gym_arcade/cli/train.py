@@ -15,9 +15,9 @@ from gym_arcade.cli.options import Pairs, parse_pairs
 from gym_arcade.cli.progress import evaluation_bar, training_bar
 from gym_arcade.cli.scripts import baseline_names, baseline_script
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs import RunFolder, Settings, Training, evaluate, load_agent
-from gym_arcade.runs.files import write_json
+from gym_arcade.runs import RunFolder, Settings, Training
 from gym_arcade.runs.folder import Progress
+from gym_arcade.runs.scoring import score_run
 
 USAGE = """usage: gym-arcade train NAME [--seed S] [--out DIR] [SETTINGS]
        gym-arcade train --resume DIR [SETTINGS]
@@ -132,9 +132,7 @@ def _train(training: Training, options: Options) -> None:
     result = None
     if options.eval_episodes:
         with evaluation_bar(options.eval_episodes) as watch_games:
-            best = load_agent(folder.path).vouched(training.settings.env, training.settings.env_kwargs)
-            result = evaluate(best, options.eval_episodes, watch=watch_games)
-        write_json(folder.score_file, result.to_json())
+            result = score_run(folder, training.settings, options.eval_episodes, watch_games)
     if options.json:
         print_json({"folder": str(folder.path), **vars(progress), "score": result and result.to_json()})
     elif result:
