@@ -15,7 +15,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
-from gym_arcade.agents.extractors import Standardized
+from gym_arcade.agents.dqn.standardized import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
 from gym_arcade.agents.settings import NetworkSettings
 from gym_arcade.agents.vec_env import make_vec_env

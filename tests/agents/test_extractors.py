@@ -7,7 +7,10 @@ from gymnasium.spaces import Box
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_arcade.agents.extractors import PooledCNN, Standardized
+from gym_arcade.agents.dqn import DQN
+from gym_arcade.agents.dqn.dense import DenseStack
+from gym_arcade.agents.dqn.standardized import Standardized
+from gym_arcade.agents.extractors import PooledCNN
 from gym_arcade.agents.settings import DQNSettings, PPOSettings, QRDQNSettings
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import Selection, Settings, Training, load_agent
@@ -63,3 +66,16 @@ def test_a_stored_agent_values_observations_as_it_did_and_playing_changes_nothin
         np.testing.assert_array_equal(loaded.action_values(observations), trained.action_values(observations))
     means = [array for name, array in loaded.weights().items() if name.endswith("running_mean")]
     assert loaded.sees_images or means[0][0] == pytest.approx(4 / 6)  # the standard course's speed
+
+
+@pytest.mark.parametrize("dueling", [False, True])
+def test_standardized_inputs_skip_autograd_and_learn_the_same_weights(dueling, monkeypatch):
+    def trained():
+        network = {"features_extractor_class": Standardized}
+        model = DQN("MlpPolicy", "CartPole-v1", double=True, dueling=dueling, policy_kwargs=network, seed=0)
+        return model.learn(200)
+
+    dense = trained()
+    monkeypatch.setattr(DenseStack, "of", lambda *args: None)
+    assert dense._learner._dense
+    torch.testing.assert_close(dense.policy.state_dict(), trained().policy.state_dict())

@@ -11,19 +11,20 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from gym_arcade.agents.dqn.networks import Dueling, QNetwork
+from gym_arcade.agents.dqn.standardized import Standardized
 
 Gradients = Mapping[Any, th.Tensor]  # By parameter.
 
 
 class Linear:
-    def __init__(self, layer: nn.Linear, gradients: Gradients) -> None:
+    def __init__(self, layer: nn.Linear, gradients: Gradients, transposes: bool) -> None:
         self.weight, self.bias = layer.weight.detach(), layer.bias.detach()
         self.weight_gradient, self.bias_gradient = gradients[layer.weight], gradients[layer.bias]
         self.transposed, self.bias_column = self.weight.T, self.bias[:, None]
-        self.narrows, self.widens = layer.out_features <= 16, layer.in_features <= 16
+        # BLAS is slow at products with short rows, so those are computed transposed.
+        self.narrows, self.widens = transposes and layer.out_features <= 16, transposes and layer.in_features <= 16
 
     def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
-        # BLAS is slow at products with short rows, so those are computed transposed.
         if self.narrows:
             return th.addmm(self.bias_column, self.weight, x.t()).t(), x
         return th.addmm(self.bias, x, self.transposed), x
@@ -41,7 +42,7 @@ class Linear:
 
 
 class LayerNorm:
-    def __init__(self, layer: nn.LayerNorm, gradients: Gradients) -> None:
+    def __init__(self, layer: nn.LayerNorm, gradients: Gradients, transposes: bool) -> None:
         self.shape, self.eps = layer.normalized_shape, layer.eps
         self.affine = layer.weight.detach(), layer.bias.detach()
         self.gradients = [gradients[layer.weight], gradients[layer.bias]]
@@ -57,7 +58,7 @@ class LayerNorm:
 
 
 class ReLU:
-    def __init__(self, layer: nn.ReLU, gradients: Gradients) -> None:
+    def __init__(self, layer: nn.ReLU, gradients: Gradients, transposes: bool) -> None:
         pass
 
     def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
@@ -68,17 +69,18 @@ class ReLU:
 
 
 class Combination:
-    def __init__(self, layer: Dueling, gradients: Gradients) -> None:
-        self.transposed = layer.combination.T.contiguous()
+    def __init__(self, layer: Dueling, gradients: Gradients, transposes: bool) -> None:
+        self.matrix, self.transposes = layer.combination, transposes
+        self.transposed = self.matrix.T.contiguous() if transposes else self.matrix.T
 
     def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
-        return self.transposed.mm(x.t()).t(), None
+        return self.transposed.mm(x.t()).t() if self.transposes else x.mm(self.matrix), None
 
     def backward(self, gradient: th.Tensor, saved: None) -> th.Tensor:
         return gradient.mm(self.transposed)
 
 
-PASSES: dict[type, Callable[[Any, Gradients], Any]] = {
+PASSES: dict[type, Callable[[Any, Gradients, bool], Any]] = {
     nn.Linear: Linear,
     nn.LayerNorm: LayerNorm,
     nn.ReLU: ReLU,
@@ -89,8 +91,10 @@ PASSES: dict[type, Callable[[Any, Gradients], Any]] = {
 class DenseStack:
     """Reads a network's weights in place, and writes their gradients into the tensors given."""
 
-    def __init__(self, layers: list[nn.Module], gradients: Gradients) -> None:
-        self.layers = [PASSES[type(layer)](layer, gradients) for layer in layers]
+    def __init__(self, extractor: nn.Module, layers: list[nn.Module], gradients: Gradients) -> None:
+        self.standardized = extractor if isinstance(extractor, Standardized) else None
+        # Transposed products round differently, and the published curves with standardized inputs have autograd's.
+        self.layers = [PASSES[type(layer)](layer, gradients, not self.standardized) for layer in layers]
         self._saved: list[Any] = [None] * len(layers)
 
     @classmethod
@@ -101,11 +105,12 @@ class DenseStack:
             if len(head.streams) > 1:
                 return None
             layers[-1:] = [*head.streams[0].children(), head]
-        plain = type(network) is QNetwork and type(network.features_extractor) is FlattenExtractor
-        return cls(layers, gradients) if plain and all(type(layer) in PASSES for layer in layers) else None
+        extractor = network.features_extractor
+        plain = type(network) is QNetwork and type(extractor) in (FlattenExtractor, Standardized)
+        return cls(extractor, layers, gradients) if plain and all(type(layer) in PASSES for layer in layers) else None
 
     def forward(self, x: th.Tensor) -> th.Tensor:
-        x = x.flatten(1)
+        x = self.standardized.forward(x) if self.standardized else x.flatten(1)
         for i, layer in enumerate(self.layers):
             x, self._saved[i] = layer.forward(x)
         return x

@@ -39,6 +39,8 @@ class Learner:
         self._target.bind()
         if not self._dense:  # Dense layers have no modes.
             self.policy.set_training_mode(training)
+        elif self._dense.standardized:
+            self._dense.standardized.train(training)
 
     def values(self, obs: np.ndarray, heads: np.ndarray) -> np.ndarray:
         """Each observation's action values under its own head."""
