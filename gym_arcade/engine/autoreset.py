@@ -70,11 +70,8 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, Infos]:
         """Restart every game, or those in `options["reset_mask"]`. One seed gives game i the seed `seed + i`."""
-        seeds = self._seeds(seed)
-        mask = np.asarray((options or {}).get("reset_mask", self._everyone))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise InvalidInput(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}")
-        mask, observations = mask.copy(), self._new_observations()
+        seeds, mask = checks.seeds(seed, self.num_envs), checks.reset_mask(options, self.num_envs)
+        observations = self._new_observations()
         if not mask.all():
             self._require_start()
             self._observe_games(observations)
@@ -110,15 +107,6 @@ class AutoresetVectorEnv(VectorEnv, ABC):
     def _require_start(self) -> None:
         if not self._started:
             raise ResetNeeded("call reset() on every game first")
-
-    def _seeds(self, seed: Any) -> Sequence[int | None] | None:
-        if seed is None:
-            return None
-        if np.ndim(seed) == 0:
-            return range(checks.seed(seed), int(seed) + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise InvalidInput(f"give one seed, or one for each of the {self.num_envs} games, not {len(seed)}")
-        return [None if one is None else checks.seed(one) for one in seed]
 
 
 def _only(infos: Infos, mask: np.ndarray) -> Infos:

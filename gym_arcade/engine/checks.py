@@ -1,12 +1,12 @@
 """Checks on what users pass in. Each returns the clean value, or raises an error that says what would do."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gym_arcade.errors import InvalidInput
+from gym_arcade.errors import InvalidInput, UnknownKeyword
 
 Option = TypeVar("Option")
 
@@ -40,6 +40,35 @@ def choice(name: str, value: Any, options: Collection[Option]) -> Option:
 
 def seed(value: Any) -> int:
     return whole("seed", value, 0, np.inf)
+
+
+def seeds(value: Any, count: int) -> Sequence[int | None] | None:
+    """A seed for each of `count` games, or None. One seed gives game i the seed `value + i`."""
+    if value is None:
+        return None
+    if np.ndim(value) == 0:
+        return range(seed(value), int(value) + count)
+    if len(value) != count:
+        raise InvalidInput(f"give one seed, or one for each of the {count} games, not {len(value)}")
+    return [None if one is None else seed(one) for one in value]
+
+
+def reset_mask(options: dict[str, Any] | None, count: int) -> np.ndarray:
+    """Which of `count` games a reset is for, as a new array."""
+    mask = np.array(options["reset_mask"]) if options and "reset_mask" in options else np.ones(count, bool)
+    if mask.shape != (count,) or mask.dtype != bool:
+        raise InvalidInput(f"reset_mask must be {count} booleans, not {mask.dtype} of shape {mask.shape}")
+    return mask
+
+
+def keywords(given: Collection[str], known: Collection[str]) -> None:
+    if unknown := {*given} - {*known}:
+        raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
+
+
+def max_episode_steps(value: Any) -> int:
+    """As for `gymnasium.make`, None and -1 mean no limit."""
+    return 2**62 if value is None or value == -1 else whole("max_episode_steps", value)
 
 
 def render_mode(value: Any) -> str | None:

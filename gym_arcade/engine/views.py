@@ -18,7 +18,6 @@ from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
 from gym_arcade.engine.window import Window
-from gym_arcade.errors import UnknownKeyword
 
 MAX_THREADS = 256
 
@@ -31,9 +30,7 @@ class _View:
     render_mode: str | None
 
     def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
-        known = inspect.signature(self.game_type).parameters
-        if unknown := keywords.keys() - known.keys():
-            raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
+        checks.keywords(keywords, inspect.signature(self.game_type).parameters)
         self.game = game = self.game_type(**keywords)
         self.frame_stack = game.frame_stack
         self.render_mode = checks.render_mode(render_mode)
@@ -122,8 +119,7 @@ class GameVectorEnv(_View, AutoresetVectorEnv):
         self._load_game(render_mode, keywords)
         super().__init__(num_envs, self.game.observation_space, len(self.game.action_names), autoreset_mode)
         self._allocate(self.num_envs)
-        unlimited = max_episode_steps is None or max_episode_steps == -1
-        self._max_steps = 2**62 if unlimited else checks.whole("max_episode_steps", max_episode_steps)
+        self._max_steps = checks.max_episode_steps(max_episode_steps)
         self._threads = Threads(checks.whole("num_threads", num_threads, 1, MAX_THREADS), self.num_envs)
 
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
