@@ -11,6 +11,7 @@ from gym_arcade.errors import ArcadeError, InvalidInput
 COMMANDS = {
     "list": "show the environments and baselines",
     "train": "train a baseline, or resume a run",
+    "sweep": "train a baseline over many seeds and settings, on Ray",
     "eval": "score an agent on unseen games",
     "play": "play by keyboard, or race an agent",
     "watch": "watch an agent play, and see what it sees",

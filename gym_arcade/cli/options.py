@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +13,10 @@ import tyro
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import Agent, load_agent
 
-Pairs = Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME=VALUE ...")]
+# A group of pairs for each time that the option is given.
+Pairs = Annotated[tuple[tuple[str, ...], ...], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="NAME=VALUE ...")]
+
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[(]*[\])])")
 
 
 @dataclass(frozen=True)
@@ -35,22 +40,46 @@ def require_replaceable(out: Path, force: bool) -> None:
         raise InvalidInput(f"{out} exists; choose another --out, or pass --force to replace it")
 
 
-def parse_pairs(pairs: tuple[str, ...]) -> dict[str, Any]:
+def parse_pairs(groups: Pairs) -> dict[str, Any]:
     """NAME=VALUE pairs. A value is a number, True, False, None, a list such as 84,84, or else text."""
-    for pair in pairs:
-        if not pair.partition("=")[0].replace("-", "_").isidentifier() or "=" not in pair:
-            raise InvalidInput(f"{pair!r} should be NAME=VALUE, such as course=rush")
-    return {name.replace("-", "_"): _value(text) for name, _, text in (pair.partition("=") for pair in pairs)}
+    return {name: _value(text) for name, text in _texts(groups, "NAME=VALUE, such as course=rush").items()}
+
+
+def parse_grid(groups: Pairs) -> dict[str, list[Any]]:
+    """SETTING=A,B pairs. A value that is a list stands in brackets."""
+    texts = _texts(groups, "SETTING=A,B with no spaces, such as gamma=0.9,0.99")
+    return {
+        name: [_value(part.strip()) for part in _COMMA_OUTSIDE_BRACKETS.split(text) if part.strip()]
+        for name, text in texts.items()
+    }
+
+
+def _texts(groups: Pairs, form: str) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for pair in chain(*groups):
+        name, equals, text = pair.partition("=")
+        name = name.replace("-", "_")
+        if not equals or not all(part.isidentifier() for part in name.split(".")):
+            raise InvalidInput(f"{pair!r} should be {form}")
+        if texts.setdefault(name, text) != text:
+            raise InvalidInput(f"{name} is given twice, as {texts[name]} and as {text}; keep one")
+    return texts
 
 
 def _value(text: str) -> Any:
     words = {"true": True, "false": False, "none": None}
     if text.lower() in words:
         return words[text.lower()]
-    for candidate in (text, f"[{text.strip('()')}]" if "," in text else text):
+    for read in (int, float, json.loads, _list):
         try:
-            value = json.loads(candidate)
+            value = read(text)
         except ValueError:
             continue
         return text if isinstance(value, float) and not math.isfinite(value) else value
     return text
+
+
+def _list(text: str) -> list[Any]:
+    if "," not in text and not text.startswith("("):
+        raise ValueError
+    return json.loads(f"[{text.strip('()').removesuffix(',')}]")

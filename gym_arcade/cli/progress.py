@@ -1,13 +1,18 @@
-"""Progress bars. They go to standard error, so that results can be piped."""
+"""Following long work from a terminal: progress bars, on standard error so that results can be piped, and Ctrl-C."""
 
+import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from gym_arcade.runs import Training
+
+if TYPE_CHECKING:
+    from gym_arcade.runs.sweep import Sweep
 
 REFRESH_SECONDS, LOG_SECONDS = 0.2, 10.0
 
@@ -30,6 +35,32 @@ def training_bar() -> Iterator[Callable[[Training], None]]:
 def evaluation_bar(episodes: int) -> Iterator[Callable[[int], None]]:
     with _bar("scoring") as show:
         yield lambda ended: show(lambda: (ended / episodes, f"{ended} of {episodes} games over"))
+
+
+@contextmanager
+def sweep_bar() -> Iterator[Callable[["Sweep"], None]]:
+    def describe(sweep: "Sweep") -> tuple[float, str]:
+        now = f"{sweep.running} running" if sweep.running else "waiting for a worker"
+        return sweep.share_done, f"{sweep.ended} of {len(sweep.trials)} trials over, {now}"
+
+    with _bar("sweeping") as show:
+        yield lambda sweep: show(lambda: describe(sweep))
+
+
+@contextmanager
+def saving_on_interrupt(save_and_stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM saves and stops. A second Ctrl-C stops at once."""
+
+    def stop(number: int, frame: object) -> None:
+        save_and_stop()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numba import extending, types
 
+from gym_arcade.engine.machine import usable_cores
+
 intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
 # A tally has a cache line for each thread's share of the games: how many are claimed, and how many are done.
@@ -54,7 +56,7 @@ class Threads:
     """The calling thread and its helpers, which start on first use, and again after a fork or a copy."""
 
     def __init__(self, count: int, games: int) -> None:
-        self.count, self._games = min(count, games, os.cpu_count() or 1), games
+        self.count, self._games = min(count, games, usable_cores()), games
         self._next_tally = np.zeros(self.count * LINE, np.int64)
         self._inboxes: list[SimpleQueue] = []
         self._owner: int | None = None

@@ -121,7 +121,7 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, cause, tmp_path):
 
 def test_keyword_values():
     pairs = ("a=3", "b=0.5", "c=False", "d=None", "e=84,84", "f=(84, 84)", "g=rush", "frame-skip=2", "h=a,b=c")
-    assert list(parse_pairs(pairs).values()) == [3, 0.5, False, None, [84, 84], [84, 84], "rush", 2, "a,b=c"]
+    assert list(parse_pairs((pairs,)).values()) == [3, 0.5, False, None, [84, 84], [84, 84], "rush", 2, "a,b=c"]
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])

@@ -1,0 +1,90 @@
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+import tyro
+
+from gym_arcade.cli.console import print_json, print_table
+from gym_arcade.cli.options import Pairs, parse_grid
+from gym_arcade.cli.progress import saving_on_interrupt, sweep_bar
+from gym_arcade.cli.scripts import baseline_names, baseline_script
+from gym_arcade.cli.settings import TrainingOptions, parse_baseline
+from gym_arcade.engine import checks
+from gym_arcade.errors import ArcadeError, InvalidInput
+from gym_arcade.runs.files import reading
+from gym_arcade.runs.sweep import Sweep, Trial
+
+USAGE = """usage: gym-arcade sweep NAME --seeds N [--grid SETTING=A,B ...] --out DIR [--address HOST:PORT] [SETTINGS]
+
+Train a baseline on each seed and each mix of values, on Ray Tune. The same command again finishes what is left.
+Add --help after NAME for its settings. Baselines: {}"""
+
+
+@dataclass(frozen=True)
+class Options(TrainingOptions):
+    seeds: int = 3
+    """Train on seeds 1 to this."""
+    grid: Annotated[Pairs, tyro.conf.arg(metavar="SETTING=A,B ...")] = ()
+    """Values to try, such as gamma=0.9,0.99 net_arch=[64],[64,64] env_kwargs.course=wide,rush."""
+    out: Path | None = None
+    """The folder of run folders; by default runs/NAME-sweep. On a cluster, every node must mount it."""
+    address: str | None = None
+    """A Ray cluster's HOST:PORT, or auto. Without it, a private Ray runs on this machine."""
+    workers: int | None = None
+    """The most trials at once; by default, as many as there are cores for."""
+    gpus: float = 0
+    """Each trial's share of a GPU, such as 0.25."""
+
+
+def main(args: Sequence[str]) -> None:
+    if not args or args[0].startswith("-"):
+        if {"-h", "--help"} & {*args}:
+            return print(USAGE.format(", ".join(baseline_names())))
+        raise InvalidInput(f"name a baseline first: {', '.join(baseline_names())}")
+    settings, options = parse_baseline("sweep", baseline_script(args[0]).SETTINGS, args[1:], Options())
+    out = options.out or Path("runs") / f"{settings.name}-sweep"
+    seeds = range(1, checks.whole("--seeds", options.seeds) + 1)
+    sweep = Sweep(settings, seeds, out, parse_grid(options.grid), options.eval_episodes)
+    # Ray prints news of a dead node, which must not land among the results.
+    with saving_on_interrupt(sweep.stop), sweep_bar() as watch, redirect_stdout(sys.stderr):
+        sweep.run(options.address, options.workers, options.gpus, watch)
+    rows = [_row(trial, sweep) for trial in sweep.trials]
+    if options.json:
+        print_json({"folder": str(out), "trials": rows})
+    elif any(row["done"] for row in rows):
+        _print_scores(rows)
+        print(f"\ncompare the runs with: gym-arcade report {out} --out report.html")
+    left = f"{sum(not row['done'] for row in rows)} of {len(rows)} trials"
+    if sweep.faults:
+        folder, fault = min(sweep.faults.items())
+        raise ArcadeError(f"{left} are not done, and the same command tries them again. {folder.name}: {fault}")
+    if not all(row["done"] for row in rows):
+        print(f"stopped with {left} left; the same command goes on from there", file=sys.stderr)
+        sys.exit(130)
+    return None
+
+
+def _row(trial: Trial, sweep: Sweep) -> dict[str, Any]:
+    folder, score = trial.folder, None
+    if folder.score_file.exists():
+        with reading(folder.score_file):
+            score = float(json.loads(folder.score_file.read_bytes())["mean"])
+    row = {"folder": str(folder.path), "seed": trial.seed, "values": trial.values, "done": trial.done}
+    return row | {"score": score, "error": sweep.faults.get(folder.path)}
+
+
+def _print_scores(rows: list[dict[str, Any]]) -> None:
+    """A line for each mix of values, in the grid's order."""
+    mixes = [row["values"] for row in rows]
+    lines = []
+    for values, group in groupby(sorted(rows, key=lambda row: mixes.index(row["values"])), lambda row: row["values"]):
+        scores = [row["score"] for row in group]
+        mean = "-" if None in scores else f"{fmean(scores):,.1f}"
+        lines.append([*values.values(), mean, "  ".join("-" if one is None else f"{one:,.1f}" for one in scores)])
+    print_table([*mixes[0], "Mean score", "By seed"], lines)

@@ -1,0 +1,119 @@
+"""What a sweep decides before it starts Ray."""
+
+import json
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gym_arcade.cli import main
+from gym_arcade.cli.options import parse_grid
+from gym_arcade.cli.scripts import baseline_script
+from gym_arcade.errors import InvalidInput
+from gym_arcade.runs.sweep import Sweep
+from tests.runs.small import small, stop_at
+
+
+def test_the_grid_is_every_mix_on_every_seed(tmp_path):
+    grid = parse_grid((("gamma=.9,0.99", "net-arch=[8],(8,4)"), ("env_kwargs.course=wide",)))
+    trials = Sweep(small("dqn"), [1, 2], tmp_path, grid).trials
+    found = {
+        (t.seed, t.settings.agent.gamma, t.settings.agent.net_arch, t.settings.env_kwargs["course"]) for t in trials
+    }
+    assert found == {(s, g, n, "wide") for s in (1, 2) for g in (0.9, 0.99) for n in ((8,), (8, 4))}
+    assert len(trials) == 8
+    assert trials[-1].folder.path == tmp_path / "small-gamma=0.99-net_arch=8x4-course=wide-seed2"
+
+
+def test_the_order_and_spelling_of_the_grid_do_not_move_a_trial(tmp_path):
+    one = Sweep(small("dqn"), [1], tmp_path, {"gamma": [1, 0.5], "steps": [10]})
+    other = Sweep(small("dqn"), [1], tmp_path, {"steps": [10], "agent.gamma": [0.5, 1.0]})
+    assert {trial.folder.path for trial in one.trials} == {trial.folder.path for trial in other.trials}
+
+
+def test_another_environment_drops_what_belongs_to_the_first(tmp_path):
+    grid = {"env": ["FlappyBirdFeatures-v0", "Banana-v0"]}
+    flappy, banana = Sweep(baseline_script("flappy-dqn").SETTINGS, [1], tmp_path, grid).trials
+    assert flappy.settings.agent.exploration_probabilities and not banana.settings.agent.exploration_probabilities
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8"), max_size=12), min_size=1, max_size=4, unique=True))
+def test_any_text_names_its_own_folder_inside_the_sweep(values):
+    trials = Sweep(small("dqn"), [1], "/sweep", {"env_kwargs.course": values}).trials
+    assert {trial.folder.path.resolve().parent for trial in trials} == {Path("/sweep").resolve()}
+    assert len({trial.folder.path for trial in trials}) == len(values)
+
+
+@pytest.mark.parametrize(
+    ("name", "grid", "cores"),
+    [
+        ("flappy-qtable", {}, 1),
+        ("flappy-ppo", {}, 1),
+        ("flappy-ppo", {"threads": [3]}, 3),
+        ("flappy-ppo", {"threads": [2], "env_kwargs.num_threads": [4]}, 4),
+        ("arena-dqn", {"n_envs": [6]}, 6),
+    ],
+)
+def test_a_trial_asks_for_the_cores_that_it_fills(name, grid, cores, tmp_path):
+    assert Sweep(baseline_script(name).SETTINGS, [1], tmp_path, grid).trials[0].cores == cores
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--seeds 0", "--seeds must be"),
+        ("--seeds 1000000000000", "from 1 to 1,000 trials"),
+        ("--grid gama=1,2", "no setting 'gama'"),
+        ("--grid gamma", "should be SETTING=A,B"),
+        ("--grid gamma=0.9, 0.99", "no spaces"),
+        ("--grid gamma=", "gamma has no values"),
+        ("--grid gamma=0.9,high", "gamma must be a number"),
+        ("--grid gamma=0.9,0.90", "twice"),
+        ("--grid gamma=0.9 --grid gamma=0.8", "twice"),
+        ("--grid gamma=0.9 agent.gamma=0.8", "twice"),
+        ("--grid net_arch=64,32", "[64,64]"),
+        ("--grid seed=1,2", "--seeds"),
+        ("--workers 0", "workers must be"),
+        ("--gpus 2", "from 0 to 1"),
+        ("--address head", "HOST:PORT"),
+        ("--address ray://127.0.0.1:10001", "HOST:PORT"),
+        ("--out s3://bucket/sweep", "mounted"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(options, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        main(["sweep", "flappy-dqn", *options.split()])
+    assert cause in stop.value.code and "\n" not in stop.value.code
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cluster_that_is_not_there_is_refused_at_once(tmp_path):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(SystemExit, match="no Ray answers"):
+            main(["sweep", "flappy-dqn", "--out", str(tmp_path), "--address", f"127.0.0.1:{silent.getsockname()[1]}"])
+
+
+def test_a_trial_takes_up_whatever_its_folder_lacks(tmp_path):
+    (trial,) = Sweep(small("dqn"), [1], tmp_path, eval_episodes=2).trials
+    trial.finish(stop_at(300))
+    assert not trial.trained and not trial.folder.score_file.exists()
+    trial.finish(lambda training: None)
+    assert trial.done and trial.folder.read().progress.leg == 1
+    score = trial.folder.score_file.read_bytes()
+    trial.folder.score_file.unlink()
+    trial.finish(lambda training: pytest.fail("it trained again"))
+    assert trial.folder.score_file.read_bytes() == score and json.loads(score)["episodes"] == 2
+
+
+def test_other_settings_never_mix_with_an_earlier_sweep(tmp_path):
+    earlier = Sweep(small("qtable", env_kwargs={"course": "wide"}), [1], tmp_path, eval_episodes=0)
+    earlier.trials[0].finish(lambda training: None)
+    earlier.run()
+    with pytest.raises(InvalidInput, match=r"another cap, env_kwargs\.course;"):
+        Sweep(small("qtable", cap=6), [1], tmp_path).run()
+    with pytest.raises(InvalidInput, match="is a run folder"):
+        Sweep(small("qtable"), [1], earlier.trials[0].folder.path).run()
