@@ -1,18 +1,22 @@
 """Neuroevolution: a flock flies one course, and the birds that came farthest breed the next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array
-from gym_arcade.agents.flappy_learner import FlappyLearner
-from gym_arcade.agents.genomes import fly_course, urges, weight_sizes
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like, restore_counters
+from gym_arcade.agents.flappy_learner import BRIEF_STEPS, FlappyLearner
+from gym_arcade.agents.genomes import fly_course, fly_on, urges, weight_sizes
+from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.settings import EvolutionSettings
+from gym_arcade.errors import InvalidInput
 
-BRIEF_STEPS = 500_000
+BRIEF_POINTS = 10_000
+MAX_FLOCK_WEIGHTS = 50_000_000  # Breeding takes about 20 bytes for each.
 SMALLEST_MUTATION = 0.02  # of the largest
-COUNTERS = ("generation", "confirmed", "_flown", "_trial")
+COUNTERS = {"generation": int, "confirmed": bool, "_flown": int, "_trial": int}
 
 
 class Evolution(FlappyLearner):
@@ -27,6 +31,11 @@ class Evolution(FlappyLearner):
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         sizes = weight_sizes(self.settings.hidden)
+        if (weights := self.settings.population * len(sizes)) > MAX_FLOCK_WEIGHTS:
+            raise InvalidInput(
+                f"this flock has {weights:,} weights, and the limit is {MAX_FLOCK_WEIGHTS:,}; "
+                "lower population or hidden"
+            )
         self.population = sizes * self.rng.standard_normal((self.settings.population, len(sizes)), np.float32)
         self.champion = self.population[0].copy()
         self.generation, self.confirmed = 0, False
@@ -35,6 +44,11 @@ class Evolution(FlappyLearner):
         self._trial = 0  # courses that the present bird has survived
         self._fresh = self.game.copy()
         self._fresh["stream"]["episode"] = 2**62  # far from any generation's course
+
+    @classmethod
+    def for_playing(cls, settings: EvolutionSettings, spaces: Spaces) -> "Evolution":
+        """Only the champion plays, so the flock is as small as can be."""
+        return super().for_playing(replace(settings, population=10), spaces)
 
     @property
     def finished(self) -> bool:
@@ -52,7 +66,8 @@ class Evolution(FlappyLearner):
         return {"champion": self.champion.copy()}
 
     def load_weights(self, weights: Arrays) -> None:
-        self.champion = weights["champion"].astype(np.float32).reshape(self.champion.shape)
+        require_like({"champion": self.champion}, weights)
+        self.champion = weights["champion"].copy()
 
     def training_state(self, with_replay: bool) -> Arrays:
         counters = {name: getattr(self, name) for name in COUNTERS} | {
@@ -66,8 +81,12 @@ class Evolution(FlappyLearner):
         self.population[:], self._fitness[:] = state["population"], state["fitness"]
         counters = from_array(state["flock"])
         self._fresh["stream"]["episode"] = counters["fresh"]
-        for name in COUNTERS:
-            setattr(self, name, counters[name])
+        restore_counters(self, COUNTERS, counters)
+        if self._flown >= len(self.population):
+            raise ValueError(f"the flock has no bird {self._flown}")
+
+    def _play_briefly(self, game: np.ndarray, rules: np.ndarray) -> None:
+        fly_on(self.champion, game, rules, int(game["status"]["score"][0]) + BRIEF_POINTS)
 
     def _train_briefly(self) -> Sequence[float]:
         scores, stop = [], self.steps + BRIEF_STEPS

@@ -1,7 +1,9 @@
 """Frozen dataclasses that check their own fields, whether those come from code, a command line or a stored file."""
 
-import math
+import re
+import sys
 from dataclasses import dataclass, fields
+from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -16,6 +18,7 @@ class Within(NamedTuple):
 
 
 Count = Annotated[int, Within(1, 10**15)]
+Tally = Annotated[int, Within(0, 10**15)]
 Amount = Annotated[float, Within(0, 10**15)]
 Share = Annotated[float, Within(0, 1)]
 Size = Annotated[int, Within(1, 2**20)]
@@ -25,13 +28,18 @@ Widths = tuple[Annotated[int, Within(1, 8192)], ...]
 @dataclass(frozen=True)
 class Checked:
     def __post_init__(self) -> None:
-        hints = get_type_hints(type(self), include_extras=True)
+        hints = _hints(type(self))
         for field in fields(self):
             value = getattr(self, field.name)
             value = tuple(value) if isinstance(value, list) else value
             if not _fits(value, hints[field.name]):
                 raise InvalidInput(f"{field.name} must be {_described(hints[field.name])}, not {value!r:.80}")
             object.__setattr__(self, field.name, value)
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
 def _fits(value: Any, hint: Any) -> bool:
@@ -45,8 +53,10 @@ def _fits(value: Any, hint: Any) -> bool:
         return value in parts
     if kind is tuple:
         return isinstance(value, tuple) and len(value) <= MAX_ITEMS and all(_fits(item, parts[0]) for item in value)
+    if hint is str:  # Half of a surrogate pair cannot be printed or saved.
+        return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
     if hint is float:
-        return type(value) is int or (isinstance(value, float) and math.isfinite(value))
+        return (type(value) is int or isinstance(value, float)) and abs(value) <= sys.float_info.max
     return type(value) is int if hint is int else isinstance(value, kind or hint)
 
 

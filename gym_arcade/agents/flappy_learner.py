@@ -1,24 +1,28 @@
 """What the agents that train inside Flappy Bird's own rules have in common. They need no torch."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array
-from gym_arcade.agents.learner import Learner, Report, Spaces, Task
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like, restore_counters
+from gym_arcade.agents.learner import Learner, Player, Report, Spaces, Task
 from gym_arcade.agents.seeds import training_seeds
 from gym_arcade.engine import checks
+from gym_arcade.engine.game import clear
+from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.errors import InvalidInput
 from gym_arcade.flappy import six_features
 from gym_arcade.flappy.courses import course_rules
-from gym_arcade.flappy.rules import Flight
+from gym_arcade.flappy.envs import Features
+from gym_arcade.flappy.rules import Flight, start
 from gym_arcade.registration import qualified
 
-ENV_ID = "FlappyBirdFeatures-v0"
+ENV_ID, KEYWORDS = "FlappyBirdFeatures-v0", {"course", "score_limit"}
+BRIEF_STEPS = 500_000
 Self = TypeVar("Self", bound="FlappyLearner")
 
 
@@ -41,7 +45,7 @@ class FlappyLearner(Learner):
     def for_training(cls: type[Self], settings: Any, task: Task) -> Self:
         if qualified(task.env_id) != qualified(ENV_ID):
             raise InvalidInput(f"{settings.kind} plays only {ENV_ID}, not {task.env_id}; choose a DQN or PPO baseline")
-        if others := task.env_kwargs.keys() - {"course", "score_limit"}:
+        if others := task.env_kwargs.keys() - KEYWORDS:
             raise InvalidInput(f"{settings.kind} takes only the keywords course and score_limit, not {min(others)}")
         return cls(seed=task.seed, **task.env_kwargs, **vars(settings))
 
@@ -69,6 +73,25 @@ class FlappyLearner(Learner):
     def _train_briefly(self) -> Sequence[float]:
         """Train for a few hundredths of a second, add to `steps`, and return the scores of the games that ended."""
 
+    @abstractmethod
+    def _play_briefly(self, game: np.ndarray, rules: np.ndarray) -> None:
+        """Play on in a game, to its end or for a few hundredths of a second."""
+
+    def compiled_player(self, env_id: str, env_kwargs: dict[str, Any]) -> Player | None:
+        if qualified(env_id) != qualified(ENV_ID) or env_kwargs.keys() - KEYWORDS:
+            return None
+        rules = Features(**env_kwargs).rules
+
+        def play(seed: int) -> Iterator[int]:
+            game = Flight.of(stream=stream_from(np.random.default_rng(seed)))
+            status = game["status"][0]
+            begin(game, rules)
+            while not (status["terminated"] or status["truncated"]):
+                self._play_briefly(game, rules)
+                yield int(status["score"])
+
+        return play
+
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[np.ndarray, Any]:
@@ -84,8 +107,12 @@ class FlappyLearner(Learner):
         return {"counters": as_array(counters), "stream": np.array(self.game["stream"].tolist()[0], np.uint64)}
 
     def load_training_state(self, state: Arrays) -> None:
+        own = self.training_state(with_replay=True)
+        # Bytes are JSON, whose length varies.
+        require_like({name: array for name, array in own.items() if array.dtype != np.uint8}, state)
         counters = from_array(state["counters"])
-        self.steps, self.rng.bit_generator.state = counters["steps"], counters["rng"]
+        restore_counters(self, {"steps": int}, counters)
+        self.rng.bit_generator.state = counters["rng"]
         self.game["stream"] = tuple(state["stream"].tolist())
 
     def _checked(self, observation: Any) -> np.ndarray:
@@ -93,3 +120,10 @@ class FlappyLearner(Learner):
         if batch.ndim > 2 or batch.shape[-1] != len(six_features.NAMES):
             raise InvalidInput(f"this agent plays {ENV_ID}, whose observations have shape (6,), not {batch.shape}")
         return batch.reshape(-1, batch.shape[-1])
+
+
+@kernel
+def begin(games: np.ndarray, rules: np.ndarray) -> None:
+    """Start the next course of the game's stream."""
+    clear(games[0].status)
+    start(games[0], rules[0])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gym_arcade.engine.game import clear
+from gym_arcade.agents.flappy_learner import begin
 from gym_arcade.engine.jit import kernel
-from gym_arcade.flappy.rules import Flight, Rules, advance, start
+from gym_arcade.flappy.rules import Flight, Rules, advance
 from gym_arcade.flappy.six_features import NAMES, observe
 
 INPUTS = len(NAMES)
@@ -42,14 +42,18 @@ def urges(genome: np.ndarray, observations: np.ndarray) -> np.ndarray:
 @kernel
 def fly_course(genome: np.ndarray, games: np.ndarray, rules: np.ndarray, goal: int) -> tuple[int, int]:
     """Play the next course of the game's stream, up to `goal` points. Returns the ticks survived and the score."""
+    begin(games, rules)
+    return fly_on(genome, games, rules, goal)
+
+
+@kernel
+def fly_on(genome: np.ndarray, games: np.ndarray, rules: np.ndarray, goal: int) -> tuple[int, int]:
     return _fly(genome, games[0], rules[0], goal, np.empty(INPUTS, np.float32))
 
 
 @kernel
 def _fly(genome: np.ndarray, game: Flight, rules: Rules, goal: int, features: np.ndarray) -> tuple[int, int]:
     status, ticks = game.status, 0
-    clear(status)
-    start(game, rules)
     while not (status.terminated or status.truncated) and status.score < goal:
         observe(game, rules, features)
         advance(game, rules, np.int64(urge(genome, features) > 0))  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """What a run needs from any kind of agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -15,6 +15,9 @@ from gym_arcade.errors import needs_extra
 
 Report = Callable[[int, Sequence[float]], bool]
 """Takes the steps played so far and the scores of the episodes that have just ended, and answers whether to go on."""
+
+Player = Callable[[int], Iterator[int]]
+"""Plays the game of a seed, and yields its score so far every few hundredths of a second and at its end."""
 
 _LEARNERS = {
     "ppo": "sb3_learners.PPOLearner",
@@ -44,6 +47,8 @@ class Learner(ABC):
     """An agent that can be trained, saved as plain arrays, and played."""
 
     spaces: Spaces
+    steps: int
+    """The steps that it has trained for."""
     model: Any = None
     """The Stable-Baselines3 model, if it is one."""
 
@@ -87,6 +92,10 @@ class Learner(ABC):
     def act(self, observations: np.ndarray) -> np.ndarray:
         """The greedy actions for a batch straight from the environment."""
         return self.predict(observations, deterministic=True)[0]
+
+    def compiled_player(self, env_id: str, env_kwargs: dict[str, Any]) -> Player | None:
+        """A quicker way to the scores that `act` would get in this environment, if there is one."""
+        return None
 
     def working(self) -> AbstractContextManager[None]:
         """Sets up the process for a spell of training or playing."""

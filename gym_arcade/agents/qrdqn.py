@@ -8,13 +8,13 @@ import numpy as np
 import sb3_contrib
 import torch
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, restore_counters, section
 from gym_arcade.agents.dqn.envs import declared_frame_stack
 from gym_arcade.agents.dqn.settings import cumulative
 from gym_arcade.agents.dqn.timeline import as_fraction, ramp
 from gym_arcade.agents.replay import FrameReplayBuffer
 
-COUNTERS = ("num_timesteps", "_episode_num", "_n_updates", "_n_calls", "exploration_rate")
+COUNTERS = {"num_timesteps": int, "_episode_num": int, "_n_updates": int, "_n_calls": int, "exploration_rate": float}
 
 
 class QRDQN(sb3_contrib.QRDQN):
@@ -63,8 +63,7 @@ class QRDQN(sb3_contrib.QRDQN):
             self.replay_buffer.load_state(replay)
         counters = from_array(state["counters"])
         self._rng.bit_generator.state = counters["rng"]
-        for name in COUNTERS:
-            setattr(self, name, counters[name])
+        restore_counters(self, COUNTERS, counters)
 
     def _on_step(self) -> None:
         super()._on_step()

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.agents.arrays import Arrays
-from gym_arcade.agents.flappy_learner import FlappyLearner
+from gym_arcade.agents.arrays import Arrays, require_like
+from gym_arcade.agents.flappy_learner import BRIEF_STEPS, FlappyLearner, begin
 from gym_arcade.agents.settings import QTableSettings
-from gym_arcade.engine.game import clear
 from gym_arcade.engine.jit import kernel
-from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, MAX_FALL, Flight, Rules, advance, start
+from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, MAX_FALL, Flight, Rules, advance
 from gym_arcade.flappy.six_features import DISTANCE, GAP_BOTTOM, LENGTH_UNIT, NAMES, VELOCITY, observe
 
 # The table's edges, in pixels from the next lower pipe. A bird beyond one counts as on it.
@@ -22,7 +21,6 @@ FEATURES = len(NAMES)
 DEATH_REWARD, FATAL_MOVES = -1000.0, 2
 HIGH_DEATH = 60  # A bird whose top is this far above the lower pipe has hit the upper one.
 LONGEST_GAME = 2**20  # moves
-BRIEF_STEPS = 500_000
 
 
 class QTable(FlappyLearner):
@@ -53,7 +51,8 @@ class QTable(FlappyLearner):
         return {"table": self.table.copy()}
 
     def load_weights(self, weights: Arrays) -> None:
-        self.table = weights["table"].astype(np.float32).reshape(self.table.shape)
+        require_like({"table": self.table}, weights)
+        self.table = weights["table"].copy()
 
     def training_state(self, with_replay: bool) -> Arrays:
         streaks = np.array([self._born, self._streak, self._longest_streak])
@@ -63,6 +62,9 @@ class QTable(FlappyLearner):
         super().load_training_state(state)
         self._draft[:] = state["draft"]
         self._born, self._streak, self._longest_streak = state["streaks"].tolist()
+
+    def _play_briefly(self, game: np.ndarray, rules: np.ndarray) -> None:
+        _play_on(self.table.reshape(-1, 2), self._grid, game, rules)
 
     def _train_briefly(self) -> Sequence[float]:
         if self._streak == 0 and self.steps - self._born >= (self.settings.restart_steps or math.inf):
@@ -81,10 +83,10 @@ def _practise(
     table: np.ndarray, grid: tuple[int, int], rate: float, gamma: float, games: np.ndarray, rules: np.ndarray
 ) -> tuple[int, list[int], bool]:
     """Play whole games, learning after each death, until `BRIEF_STEPS` have passed. Tell whether any bird died."""
-    game, features = games[0], np.empty(FEATURES, np.float32)
-    cells, actions = np.empty(LONGEST_GAME + 1, np.int32), np.empty(LONGEST_GAME, np.int8)
+    game, (features, cells, actions) = games[0], _notes()
     steps, scores, died = 0, [], False
     while steps < BRIEF_STEPS:
+        begin(games, rules)
         moves = _play(table, grid, game, rules[0], features, cells, actions)
         if game.status.terminated:
             died = True
@@ -93,6 +95,18 @@ def _practise(
         steps += moves
         scores.append(game.status.score)
     return steps, scores, died
+
+
+@kernel
+def _play_on(table: np.ndarray, grid: tuple[int, int], games: np.ndarray, rules: np.ndarray) -> None:
+    features, cells, actions = _notes()
+    _play(table, grid, games[0], rules[0], features, cells, actions)
+
+
+@kernel
+def _notes() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Room for the latest features, and for a game's cells and actions."""
+    return np.empty(FEATURES, np.float32), np.empty(LONGEST_GAME + 1, np.int32), np.empty(LONGEST_GAME, np.int8)
 
 
 @kernel
@@ -105,9 +119,7 @@ def _play(
     cells: np.ndarray,
     actions: np.ndarray,
 ) -> int:
-    """Play one greedy game, note its cells and actions, and return the number of moves."""
-    clear(game.status)
-    start(game, rules)
+    """Play on greedily, note the cells and actions, and return the number of moves."""
     move = 0
     while True:
         observe(game, rules, features)

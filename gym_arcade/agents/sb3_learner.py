@@ -1,9 +1,9 @@
 """Any Stable-Baselines3 algorithm as a `Learner`: built from settings and saved as arrays, never as a pickle."""
 
-import os
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,21 +14,31 @@ from stable_baselines3.common.preprocessing import is_image_space, is_image_spac
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
+from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
 from gym_arcade.agents.dqn.standardized import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
+from gym_arcade.agents.memory import limited_weights, require_memory
 from gym_arcade.agents.settings import NetworkSettings
 from gym_arcade.agents.vec_env import make_vec_env
-from gym_arcade.errors import InvalidInput
+from gym_arcade.engine import checks
+from gym_arcade.engine.machine import usable_cores
+from gym_arcade.errors import ArcadeError, InvalidInput
+
+DIVERGED = "the network has diverged; look for NaN in observations and rewards, or lower learning_rate"
+BYTES_PER_VALUE = 12  # A float, its gradient, and the same value for the next observation.
 
 
 class SB3Learner(Learner):
     algorithm: ClassVar[Any]
     image_policy: ClassVar[str] = "CnnPolicy"
 
-    def __init__(self, settings: Any, spaces: Spaces, steps: int) -> None:
-        self.settings, self.spaces, self.steps = settings, spaces, steps
+    def __init__(self, settings: Any, spaces: Spaces, last_step: int) -> None:
+        self.settings, self.spaces, self._last_step = settings, spaces, last_step
         self.sees_images = is_image_space(spaces.observation)
+
+    @property
+    def steps(self) -> int:  # type: ignore[override]
+        return self.model.num_timesteps
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
@@ -42,10 +52,10 @@ class SB3Learner(Learner):
         try:
             with learner.working():
                 learner.model = learner._construct(envs, seed=task.seed, device=settings.device)
+                learner._require_room()
         except BaseException:
             envs.close()
             raise
-        learner.model.set_logger(Logger(None, []))
         return learner
 
     @classmethod
@@ -57,7 +67,7 @@ class SB3Learner(Learner):
         if learner.sees_images and not is_image_space_channels_first(observation):
             observation = VecTransposeImage.transpose_space(observation)
         model.observation_space, model.action_space, model.n_envs = observation, spaces.action, 1
-        with learner.working(), torch.random.fork_rng(devices=[]):
+        with learner.working(), torch.random.fork_rng(devices=[]), limited_weights():
             model._setup_model()
         return learner
 
@@ -72,13 +82,38 @@ class SB3Learner(Learner):
         if settings.standardize and not self.sees_images:
             arguments["policy_kwargs"]["features_extractor_class"] = Standardized
         try:
-            return self.algorithm(policy, envs, **shared, **arguments, **keywords)
-        except (AssertionError, RuntimeError) as error:  # how SB3 and torch refuse a space, size or device
+            with limited_weights():
+                model = self.algorithm(policy, envs, **shared, **arguments, **keywords)
+        except InvalidInput:
+            raise
+        except (AssertionError, RuntimeError, ValueError, MemoryError) as error:  # how SB3 and torch refuse things
             raise InvalidInput(f"{settings.kind} cannot run with these settings: {error}".split("\n")[0]) from error
+        model.set_logger(Logger(None, []))  # SB3's default leaves an empty temporary folder
+        return model
+
+    def _require_room(self) -> None:
+        """Count the values that one observation makes on its way through the network."""
+        sizes = [2 * math.prod(self.model.observation_space.shape), getattr(self.settings, "n_quantiles", 0) ** 2]
+        with ExitStack() as hooks:
+            for layer in self.model.policy.modules():
+                if not list(layer.children()):
+                    hooks.enter_context(layer.register_forward_hook(lambda *call: sizes.append(call[2].numel())))
+            self.act(np.zeros((1, *self.model.observation_space.shape), self.model.observation_space.dtype))
+        for name, rows in (("n_envs", self.settings.n_envs), ("batch_size", self._batch_size())):
+            require_memory(f"{name}={rows:,}", rows * sum(sizes) * BYTES_PER_VALUE, self.model.device, "lower it")
+
+    def _batch_size(self) -> int:
+        return self.settings.batch_size
 
     def train(self, report: Report) -> None:
-        done = self.model.num_timesteps
-        self.model.learn(self.steps - done, _Reporter(report), log_interval=None, reset_num_timesteps=not done)
+        steps = self._last_step - self.steps
+        try:
+            self.model.learn(steps, _Reporter(report), log_interval=None, reset_num_timesteps=not self.steps)
+        except ValueError as error:
+            # How torch refuses to make a distribution out of NaN.
+            if "to satisfy the constraint" in str(error):
+                raise ArcadeError(DIVERGED) from error
+            raise
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
@@ -86,9 +121,13 @@ class SB3Learner(Learner):
         return self.model.predict(observation, state, episode_start, deterministic)
 
     def weights(self) -> Arrays:
-        return _arrays(self.model.policy.state_dict())
+        weights = _arrays(self.model.policy.state_dict())
+        if not all(map(all_finite, weights.values())):  # They must not replace a sound checkpoint.
+            raise ArcadeError(DIVERGED)
+        return weights
 
     def load_weights(self, weights: Arrays) -> None:
+        require_like(_arrays(self.model.policy.state_dict()), weights)
         self.model.policy.load_state_dict(_tensors(weights))
 
     def training_state(self, with_replay: bool) -> Arrays:
@@ -99,16 +138,23 @@ class SB3Learner(Learner):
 
     def load_training_state(self, state: Arrays) -> None:
         optimizer, saved = self.model.policy.optimizer, section("optimizer", state)
-        indices = {name.partition(".")[0] for name in saved}
-        moments = {int(index): _tensors(section(index, saved)) for index in indices}
+        names = ["square_avg"] if isinstance(optimizer, torch.optim.RMSprop) else ["exp_avg", "exp_avg_sq"]
+        moments = {}
+        for index, weights in enumerate(optimizer.param_groups[0]["params"]):
+            if stored := section(str(index), saved):
+                like = np.empty(weights.shape, np.float32)
+                require_like({"step": np.empty((), np.float32)} | dict.fromkeys(names, like), stored)
+                if min(stored["step"], stored[names[-1]].min()) < 0:
+                    raise ValueError("the optimizer holds a negative count or square")
+                moments[index] = _tensors(stored)
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-        self.model.num_timesteps = from_array(state["steps"])
+        self.model.num_timesteps = checks.whole("steps", from_array(state["steps"]), 0)
         torch.set_rng_state(torch.tensor(state["torch_random"]))
 
     @contextmanager
     def working(self) -> Iterator[None]:
         before = torch.get_num_threads()
-        torch.set_num_threads(min(self.settings.threads, os.cpu_count() or 1))
+        torch.set_num_threads(min(self.settings.threads, usable_cores()))
         try:
             yield
         finally:

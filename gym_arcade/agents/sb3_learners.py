@@ -1,5 +1,6 @@
 """PPO, our DQN and QR-DQN as learners."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +12,7 @@ from stable_baselines3 import PPO
 from gym_arcade.agents.arrays import Arrays, prefixed, section
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.agents.extractors import PooledCNN
+from gym_arcade.agents.memory import require_memory
 from gym_arcade.agents.qrdqn import QRDQN
 from gym_arcade.agents.sb3_learner import SB3Learner
 
@@ -23,10 +25,21 @@ DQN_SETTINGS = (
     "exploration_decay loss max_grad_norm"
 )
 IMAGE_SETTINGS = "channels kernels strides features_dim subtract_background"
+ROLLOUT_BYTES = 32  # For each step, besides its observation. SB3 copies a rollout once, to shuffle it.
 
 
 class PPOLearner(SB3Learner):
     algorithm = PPO
+
+    def _construct(self, envs: Any, **keywords: Any) -> Any:
+        if envs is not None:
+            steps, space = self.settings.n_steps * self.settings.n_envs, envs.observation_space
+            size = steps * 2 * (math.prod(space.shape or ()) * np.dtype(space.dtype).itemsize + ROLLOUT_BYTES)
+            require_memory(f"a rollout of {steps:,} steps", size, torch.device("cpu"), "lower n_steps or n_envs")
+        return super()._construct(envs, **keywords)
+
+    def _batch_size(self) -> int:
+        return min(self.settings.batch_size, self.settings.n_steps * self.settings.n_envs)
 
     def arguments(self) -> dict[str, Any]:
         network = {

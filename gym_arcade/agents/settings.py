@@ -6,7 +6,7 @@ Run folders store every field, so a field may be added, with a default that keep
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
-from gym_arcade.agents.fields import Amount, Checked, Count, Share, Size, Widths, Within
+from gym_arcade.agents.fields import Amount, Checked, Count, Share, Size, Tally, Widths, Within
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class PPOSettings(NetworkSettings):
     kind = "ppo"
     n_steps: Size = 32
     """Steps of each game between updates."""
-    n_epochs: Count = 4
+    n_epochs: Annotated[int, Within(1, 1000)] = 4
     gae_lambda: Share = 0.95
     clip_range: Amount = 0.2
     ent_coef: Amount = 0.0
@@ -47,8 +47,8 @@ class PPOSettings(NetworkSettings):
 @dataclass(frozen=True)
 class ReplaySettings(NetworkSettings):
     buffer_size: Count = 200_000
-    learning_starts: Annotated[int, Within(0, 10**15)] = 10_000
-    replay_ratio: Amount = 1 / 64
+    learning_starts: Tally = 10_000
+    replay_ratio: Annotated[float, Within(0, 1000)] = 1 / 64
     """Updates for each transition, whatever the number of games."""
     n_steps: Annotated[int, Within(1, 1000)] = 1
     """Steps in a return."""

@@ -1,7 +1,10 @@
 """DQN with independent switches. With all of them off, it is Stable-Baselines3's."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +13,7 @@ from stable_baselines3.common.save_util import load_from_pkl
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.dqn import policies as stock
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, section
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, restore_counters, section
 from gym_arcade.agents.dqn import policies
 from gym_arcade.agents.dqn.collector import Collector
 from gym_arcade.agents.dqn.envs import declared_frame_stack, require_outermost, require_usable
@@ -21,7 +24,10 @@ from gym_arcade.agents.replay import FrameReplayBuffer, PrioritizedReplayBuffer
 from gym_arcade.errors import InvalidInput
 
 STOCK_POLICIES = {stock.MlpPolicy: "MlpPolicy", stock.CnnPolicy: "CnnPolicy"}
-COUNTERS = ("num_timesteps", "_episode_num", "_n_updates", "_learned_until", "_first_budget", "exploration_rate")
+COUNTERS: dict[str, type] = dict.fromkeys(
+    ("num_timesteps", "_episode_num", "_n_updates", "_learned_until", "_first_budget"), int
+)
+COUNTERS |= {"exploration_rate": float}
 
 
 class DQN(Collector):
@@ -151,6 +157,9 @@ class DQN(Collector):
         total_timesteps, callback = self._setup_learn(
             total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar
         )
+        if not (self._custom_logger or self.tensorboard_log or "SB3_LOGDIR" in os.environ):
+            with suppress(OSError):  # SB3 has made a temporary folder for logs, and will write none.
+                Path(str(self.logger.dir)).rmdir()
         if reset_num_timesteps or not self._first_budget:
             self._learned_until, self._first_budget = self.num_timesteps, total_timesteps
         self._on_step()
@@ -198,8 +207,7 @@ class DQN(Collector):
             self.replay_buffer.load_state(replay)
         counters = from_array(state["counters"])
         self._rng.bit_generator.state = counters["rng"]
-        for name in COUNTERS:
-            setattr(self, name, counters[name])
+        restore_counters(self, COUNTERS, counters)
         self._last_obs = None
 
     def load_replay_buffer(self, path: Any, truncate_last_traj: bool = True) -> None:

@@ -53,7 +53,7 @@ class FlatOptimizer:
                 moment.copy_(F.hardshrink(moment, NEGLIGIBLE))
 
     def _adam(self, group: dict, state: dict) -> None:
-        """The kernel that Adam.step ends in. The way there takes ten times as long."""
+        """The kernel that Adam.step ends in. It is private, but the public ways there slow an update by 5% or more."""
         th._fused_adam_(
             [self.vector],
             [self.gradient],

@@ -14,6 +14,9 @@ from torch import nn
 from torch.nn import functional as F
 
 from gym_arcade.agents.dqn.small_cnn import SmallCNN
+from gym_arcade.errors import InvalidInput
+
+MAX_DUELING_ACTIONS = 10_000  # Its matrix grows with their square.
 
 
 class ParallelLinear(nn.Module):
@@ -22,8 +25,10 @@ class ParallelLinear(nn.Module):
     def __init__(self, n_heads: int, inputs: int, outputs: int) -> None:
         super().__init__()
         bound = inputs**-0.5  # As nn.Linear.
-        self.weight = nn.Parameter(th.empty(n_heads, inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(th.empty(n_heads, 1, outputs).uniform_(-bound, bound))
+        self.weight = nn.Parameter(th.empty(n_heads, inputs, outputs))
+        self.bias = nn.Parameter(th.empty(n_heads, 1, outputs))
+        for parameter in self.parameters():
+            nn.init.uniform_(parameter, -bound, bound)
 
     def forward(self, features: th.Tensor) -> th.Tensor:
         return th.baddbmm(self.bias, features, self.weight)
@@ -65,6 +70,8 @@ class Dueling(nn.Module):
 
     def __init__(self, streams: list[list[nn.Module]], n_actions: int) -> None:
         super().__init__()
+        if n_actions > MAX_DUELING_ACTIONS:
+            raise InvalidInput(f"dueling takes up to {MAX_DUELING_ACTIONS:,} actions, not {n_actions:,}; turn it off")
         self.streams = nn.ModuleList(nn.Sequential(*layers) for layers in streams)
         # The formula is linear, and one product is quicker than its five steps.
         combination = th.cat([th.ones(1, n_actions), th.eye(n_actions) - 1 / n_actions])

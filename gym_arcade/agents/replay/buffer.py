@@ -10,10 +10,11 @@ from stable_baselines3.common.buffers import BaseBuffer, ReplayBuffer
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
-from gym_arcade.agents.arrays import Arrays, as_array, from_array
+from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like
+from gym_arcade.agents.memory import require_memory
 from gym_arcade.agents.replay.frames import FrameRing, are_stacks, number_frames
-from gym_arcade.agents.replay.memory import require_memory
-from gym_arcade.agents.replay.transitions import follow, record_step, transition_dtype
+from gym_arcade.agents.replay.transitions import follow, record_step, require_sound, transition_dtype
+from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 
 SMALL_FRAME_BYTES = 1024
@@ -71,7 +72,8 @@ class FrameReplayBuffer(ReplayBuffer):
         spare = size * min(frame_stack, 2) if frame_bytes <= SMALL_FRAME_BYTES else size // 10
         capacity = max(size + spare + (frame_stack + 1) * n_envs, (frame_stack + 1) ** 2 * n_envs)
         self.nbytes = capacity * frame_bytes + size * (record.itemsize + n_heads + SUM_TREE_BYTES) + rows * 8
-        require_memory(size, self.nbytes, self.device)
+        cure = "lower buffer_size, or declare frame_stack if the observations are stacks"
+        require_memory(f"a replay buffer of {size:,} transitions", self.nbytes, self.device, cure)
 
         self.frames = FrameRing(capacity, frame_size, self._dtype, self.device)
         self.transitions = np.zeros((rows, n_envs), record)
@@ -157,7 +159,6 @@ class FrameReplayBuffer(ReplayBuffer):
 
     def state(self) -> Arrays:
         """Everything stored, as views where the device allows."""
-        filled = self.buffer_size if self.full else self.pos
         first_frame = int(self._oldest_frames[self._oldest_row]) if self._kept else self.frames.written
         older, newer = self.frames.since(first_frame)
         counters = {"pos": self.pos, "full": self.full, "kept": self._kept, "first_frame": first_frame}
@@ -165,9 +166,7 @@ class FrameReplayBuffer(ReplayBuffer):
             "counters": as_array({**counters, "layout": self._layout(), "rng": self.rng.bit_generator.state}),
             "older_frames": older,
             "newer_frames": newer,
-            "transitions": self.transitions[:filled].view(np.uint8),
-            "masks": self.masks[:filled],
-            "oldest_frames": self._oldest_frames[:filled],
+            **self._filled_rows(),
         }
 
     def load_state(self, state: Arrays) -> None:
@@ -177,16 +176,25 @@ class FrameReplayBuffer(ReplayBuffer):
                 raise InvalidInput(
                     f"the replay was saved with {name}={counters['layout'][name]}, not {value}; use the saved setting"
                 )
-        self.pos, self.full, self._kept = counters["pos"], counters["full"], counters["kept"]
+        self.pos = checks.whole("pos", counters["pos"], 0, self.buffer_size - 1)
+        self.full = checks.flag("full", counters["full"])
+        rows = self._filled_rows()
+        self._kept = checks.whole("kept", counters["kept"], 0, len(rows["masks"]))
         self.rng.bit_generator.state = counters["rng"]
-        self.frames.written = counters["first_frame"]
+        self.frames.written = checks.whole("first_frame", counters["first_frame"], 0)
         for part in ("older_frames", "newer_frames"):
+            require_like({part: np.empty((len(state[part]), self.frames.data.shape[1]), self._dtype)}, state)
             self.frames.append(np.require(state[part], requirements="W"))
-        filled = len(state["transitions"])
-        self.transitions[:filled].view(np.uint8)[:] = state["transitions"]
-        self.masks[:filled] = state["masks"]
-        self._oldest_frames[:filled] = state["oldest_frames"]
+        require_like(rows, state)
+        for name, array in rows.items():
+            array[:] = state[name]
+        require_sound(self.transitions[: len(rows["masks"])], int(self.action_space.n))  # type: ignore[attr-defined]
         self.mark_seam()
+
+    def _filled_rows(self) -> Arrays:
+        filled = self.buffer_size if self.full else self.pos
+        transitions = self.transitions[:filled].view(np.uint8)
+        return {"transitions": transitions, "masks": self.masks[:filled], "oldest_frames": self._oldest_frames[:filled]}
 
     @property
     def _oldest_row(self) -> int:

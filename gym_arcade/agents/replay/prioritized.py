@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
-from gym_arcade.agents.arrays import Arrays
+from gym_arcade.agents.arrays import Arrays, require_like
 from gym_arcade.agents.replay.buffer import FrameReplayBuffer
 from gym_arcade.agents.replay.sum_tree import find_leaves, new_tree, set_leaves
 from gym_arcade.engine.jit import kernel
@@ -63,23 +63,24 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         self._awaiting_errors = False
 
     def state(self) -> Arrays:
-        state = super().state()
-        priorities = self.priorities[: len(state["transitions"]) * self.n_envs]
-        return {
-            **state,
-            "priorities": priorities,
-            "highest_priority": np.array([self._highest]),
-            "beta": np.array([self.beta], float),
-        }
+        return super().state() | self._own_state()
 
     def load_state(self, state: Arrays) -> None:
         if "priorities" not in state:
             raise InvalidInput("the replay was saved with prioritized=False, not True; use the saved setting")
         super().load_state(state)
+        require_like(self._own_state(), state)
         priorities = np.array(state["priorities"])
+        if priorities.min(initial=0) < 0 or not priorities.max(initial=1) <= state["highest_priority"].item():
+            raise ValueError("the replay holds an impossible priority")
         self._tree = new_tree(self.transitions.size)
         set_leaves(self._tree, np.arange(len(priorities)), priorities)
         self._highest, self.beta = state["highest_priority"].item(), state["beta"].item()
+
+    def _own_state(self) -> Arrays:
+        priorities = self.priorities[: len(self._filled_rows()["masks"]) * self.n_envs]
+        numbers = {"highest_priority": self._highest, "beta": self.beta}
+        return {"priorities": priorities} | {name: np.array([number], float) for name, number in numbers.items()}
 
     def _drop_oldest(self) -> None:
         _set_row(self._tree, self._oldest_row, self.n_envs, 0.0)

@@ -19,6 +19,13 @@ def transition_dtype(frame_stack: int) -> np.dtype:
     )
 
 
+def require_sound(transitions: np.ndarray, n_actions: int) -> None:
+    """For stored records. The compiled loss takes an action as an index."""
+    actions = transitions["action"]
+    if ((actions < 0) | (actions >= n_actions)).any() or not np.isfinite(transitions["reward"]).all():
+        raise ValueError("the replay holds an impossible action or reward")
+
+
 @kernel
 def record_step(
     previous: np.ndarray,
