@@ -1,7 +1,7 @@
 """A trained agent, loaded from its run folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from gym_arcade.agents.learner import Learner, Spaces, learner_class
 from gym_arcade.agents.vector import make_single
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import qualified
-from gym_arcade.runs.files import read_arrays, reading
+from gym_arcade.runs.files import naming, read_arrays, reading
 from gym_arcade.runs.folder import RunFolder, Which
 from gym_arcade.runs.settings import Settings
 from gym_arcade.runs.spaces import require_same
@@ -21,8 +21,9 @@ from gym_arcade.runs.spaces import require_same
 class Agent:
     """It plays `gymnasium.make(agent.env_id, **agent.env_kwargs)`."""
 
-    def __init__(self, learner: Learner, settings: Settings, from_file: bool = False) -> None:
-        self.learner, self.settings, self._from_file = learner, settings, from_file
+    def __init__(self, learner: Learner, settings: Settings, source: Path | None = None, trusted: bool = True) -> None:
+        """`source` is the file that the settings are from, for errors to name."""
+        self.learner, self.settings, self.source, self._trusted = learner, settings, source, trusted
         self.env_id, self.env_kwargs = qualified(settings.env), dict(settings.env_kwargs)
 
     @property
@@ -44,19 +45,23 @@ class Agent:
 
     def vouched(self, env: str | None = None, env_kwargs: dict[str, Any] | None = None) -> "Agent":
         """The agent with an environment that is safe to make: see `Settings.vouched`."""
-        return Agent(self.learner, self.settings.vouched(env, env_kwargs or {}))
+        with naming(self.source):
+            settings = self.settings.vouched(env, env_kwargs or {})
+        return Agent(self.learner, settings, self.source if settings == self.settings else None)
 
     def require_trust(self) -> None:
         """Call before making its environment."""
-        if self._from_file:
+        if not self._trusted:
             self.vouched()
 
     @contextmanager
     def playing(self, **keywords: Any) -> Iterator[gymnasium.Env]:
         """Make one of its environments, and close it afterwards."""
         self.require_trust()
-        with make_single(self.env_id, **self.env_kwargs | keywords) as env, self.learner.working():
-            require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
+        with ExitStack() as stack, self.learner.working():
+            with naming(self.source):
+                env = stack.enter_context(make_single(self.env_id, **self.env_kwargs | keywords))
+                require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
             yield env
 
 
@@ -65,11 +70,11 @@ def load_agent(name_or_folder: str | Path, which: Which = "best") -> Agent:
     folder = RunFolder.find(name_or_folder)
     record, path = folder.read(), folder.agent_file(which)
     if not path.exists() and not record.progress.finished:
-        raise InvalidInput(f"{folder.path} has no {which} agent yet; wait for the run, or resume it")
+        raise InvalidInput(f"there is no {path} yet; wait for the run, or resume it")
     weights, _ = read_arrays(path)
     kind = learner_class(record.settings.agent)
     with reading(folder.record_file):
         learner = kind.for_playing(record.settings.agent, record.spaces)
     with reading(path):
         learner.load_weights(weights)
-    return Agent(learner, record.settings, from_file=True)
+    return Agent(learner, record.settings, folder.record_file, trusted=False)

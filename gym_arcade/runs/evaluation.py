@@ -1,7 +1,8 @@
 """Scoring an agent: one whole greedy episode for each seed, under a cap."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,14 +15,18 @@ from gym_arcade.agents.vector import make_vector
 from gym_arcade.engine import checks
 from gym_arcade.registration import BUILT_IN, game_of, qualified
 from gym_arcade.runs.agent import Agent
+from gym_arcade.runs.files import naming
 from gym_arcade.runs.spaces import require_same
 
 DEFAULT_POINTS, DEFAULT_STEPS = 1000, 100_000
 # Built-in games are played many at once. Any other may be a whole process.
 BUILT_IN_BATCH, OTHER_BATCH = 1024, 4
+BATCH_VALUES = 2**26  # Large observations make a batch smaller.
 
 Watch = Callable[[int], None]
-"""Called at every step with the number of games that have ended."""
+"""Called often, with the number of games that have ended."""
+Result = tuple[float, bool | None]
+"""A game's score, and whether it was won."""
 
 
 @dataclass(frozen=True)
@@ -71,23 +76,27 @@ class Examiner:
         default = agent.settings.cap or (DEFAULT_POINTS if in_points else DEFAULT_STEPS)
         self._cap = default if cap is None else checks.whole("cap", cap)
         self._unit = "points" if in_points else "steps"
-        limit = {"score_limit": self._cap} if in_points else {}
-        built_in = agent.env_id in map(qualified, BUILT_IN)
-        count = min(episodes, BUILT_IN_BATCH if built_in else OTHER_BATCH)
-        self._envs: VectorEnv = make_vector(agent.env_id, count, AutoresetMode.NEXT_STEP, **agent.env_kwargs | limit)
-        try:
+        keywords = agent.env_kwargs | ({"score_limit": self._cap} if in_points else {})
+        batch = BUILT_IN_BATCH if agent.env_id in map(qualified, BUILT_IN) else OTHER_BATCH
+        size = math.prod(agent.learner.spaces.observation.shape or ())
+        count = min(episodes, batch, max(1, BATCH_VALUES // size))
+        with naming(agent.source), ExitStack() as unless_accepted:
+            self._envs: VectorEnv = make_vector(agent.env_id, count, AutoresetMode.NEXT_STEP, **keywords)
+            unless_accepted.callback(self.close)
             spaces = Spaces(self._envs.single_observation_space, self._envs.single_action_space)
             require_same(agent.learner.spaces, spaces, agent.settings.env)
-        except BaseException:
-            self.close()
-            raise
+            unless_accepted.pop_all()
+        self._player = agent.learner.compiled_player(agent.env_id, keywords)
 
     def score(self, seeds: Sequence[int], watch: Watch | None = None) -> Evaluation:
-        results: list[tuple[float, bool | None]] = []
+        watch = watch or (lambda ended: None)
+        results: list[Result] = []
         with self._agent.learner.working():
-            for first in range(0, len(seeds), self._envs.num_envs):
-                batch = seeds[first : first + self._envs.num_envs]
-                results += self._play(batch, first, watch or (lambda ended: None))
+            while (ended := len(results)) < len(seeds):
+                if self._player:
+                    results.append(_play_compiled(self._player(seeds[ended]), ended, watch))
+                else:
+                    results += self._play(seeds[ended : ended + self._envs.num_envs], ended, watch)
         scores, wins = zip(*results, strict=True)
         won = None if None in wins else sum(wins)
         return Evaluation(self._agent.settings.env, seeds[0], self._cap, self._unit, list(scores), won)
@@ -95,13 +104,13 @@ class Examiner:
     def close(self) -> None:
         self._envs.close()
 
-    def _play(self, seeds: Sequence[int], ended_before: int, watch: Watch) -> list[tuple[float, bool | None]]:
+    def _play(self, seeds: Sequence[int], ended_before: int, watch: Watch) -> list[Result]:
         """Games that end early are restarted by the environment, but only their first episode counts."""
         envs, count = self._envs, len(seeds)
         observations, _ = envs.reset(seed=seeds[0])
         playing, returns, steps = np.arange(count), np.zeros(envs.num_envs), 0
         actions = self._agent.learner.act(observations)
-        results: dict[int, tuple[float, bool | None]] = {}
+        results: dict[int, Result] = {}
         while True:
             observations, rewards, terminated, truncated, infos = envs.step(actions)
             returns += rewards
@@ -117,3 +126,9 @@ class Examiner:
                 return [results[game] for game in range(count)]
             everyone = len(playing) == envs.num_envs
             actions[playing] = self._agent.learner.act(observations if everyone else observations[playing])
+
+
+def _play_compiled(scores: Iterator[int], ended_before: int, watch: Watch) -> Result:
+    for score in scores:  # noqa: B007
+        watch(ended_before)
+    return float(score), None

@@ -12,16 +12,22 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from gym_arcade.agents.arrays import Arrays
+from gym_arcade.agents.arrays import Arrays, all_finite
 from gym_arcade.errors import ArcadeError, InvalidInput
 
-PARTIAL = ".partial"
+# What Python and its libraries raise when data is not as expected.
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, AssertionError)
+
+
+def partial_of(path: Path) -> Path:
+    """Where a file is until it is whole."""
+    return path.with_name(f".{path.stem}.partial{path.suffix}")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which becomes `path` only if the block succeeds."""
-    partial = path.with_name(f".{path.stem}{PARTIAL}{path.suffix}")
+    partial = partial_of(path)
     try:
         yield partial
         with partial.open("rb+") as written:
@@ -40,9 +46,22 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise InvalidInput(f"{path} is missing; copy the whole run folder, or train again") from error
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError, SafetensorError) as error:
-        reason = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
-        raise InvalidInput(f"{path} is damaged ({reason}); restore it from a copy, or train again") from error
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror or error}") from error
+    except (*DAMAGE, MemoryError, SafetensorError) as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise InvalidInput(f"{path} is damaged ({reason:.200}); restore it from a copy, or train again") from error
+
+
+@contextmanager
+def naming(path: Path | None) -> Iterator[None]:
+    """Say which file, if any, holds the settings that the block refuses."""
+    try:
+        yield
+    except InvalidInput as error:
+        if path is None:
+            raise
+        raise InvalidInput(f"with the settings in {path}: {' '.join(str(error).split())}") from error
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -66,6 +85,8 @@ def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
         arrays, metadata = {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
         if metadata["crc32"] != _checksum(arrays, metadata["notes"]):
             raise ValueError("its checksum is wrong")
+        if odd := [name for name, array in arrays.items() if not all_finite(array)]:
+            raise ValueError(f"{odd[0]} holds NaN or infinity")
         return arrays, json.loads(metadata["notes"])
 
 

@@ -10,15 +10,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
-from gym_arcade.agents.fields import Amount, Checked
+from gym_arcade.agents.fields import Amount, Checked, Count, Tally
 from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.seeds import MAX_RUN_SEED
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.curve import Point, read_curve
-from gym_arcade.runs.files import reading, write_json
+from gym_arcade.runs.files import partial_of, reading, write_json
 from gym_arcade.runs.settings import Settings
 from gym_arcade.runs.spaces import spaces_from_json, spaces_to_json
 
@@ -31,12 +29,12 @@ Which = Literal["best", "last"]
 
 @dataclass(frozen=True)
 class Progress(Checked):
-    steps: int = 0
+    steps: Tally = 0
     seconds: Amount = 0.0
-    episodes: int = 0
-    solved_at_episode: int | None = None
+    episodes: Tally = 0
+    solved_at_episode: Count | None = None
     """When the mean of the last 100 training episodes first reached the environment's reward threshold."""
-    leg: int = 0
+    leg: Tally = 0
     """How often the run has been resumed."""
     finished: bool = False
 
@@ -106,19 +104,31 @@ class RunFolder:
         return read_curve(self.curve_file)
 
     def require_unused(self) -> None:
-        if self.path.exists() and (self.path.is_file() or any(entry.name != LOCK for entry in self.path.iterdir())):
+        """A run that was killed before it wrote its record has not used the folder."""
+        remains = {self.path / LOCK, partial_of(self.record_file)}
+        if self.path.exists() and (self.path.is_file() or {*self.path.iterdir()} - remains):
             cure = f", or go on with: gym-arcade train --resume {self.path}" if self.record_file.exists() else ""
             raise InvalidInput(f"{self.path} is in use, and training overwrites nothing; choose another --out{cure}")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep every other process from training here. The lock dies with its holder."""
+        from filelock import FileLock, Timeout  # It imports asyncio, which would slow every command's start.
+
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.path / LOCK, timeout=0):
+                for leftover in self._leftovers():
+                    leftover.unlink(missing_ok=True)
                 yield
         except Timeout:
             raise InvalidInput(f"another process is training in {self.path}; stop it first") from None
+
+    def _leftovers(self) -> set[Path]:
+        """What a process that was killed in mid-write may have left. The last kind is safetensors' own."""
+        weights = self.checkpoint_file, self.agent_file("best"), self.agent_file("last")
+        partials = map(partial_of, (self.record_file, self.curve_file, self.score_file, *weights))
+        return {*partials, *self.path.glob(".tmp??????")}
 
 
 def shipped_runs() -> dict[str, Path]:

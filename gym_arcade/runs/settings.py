@@ -5,11 +5,15 @@ from typing import Any
 
 from gym_arcade.agents.fields import Amount, Checked, Count, Size
 from gym_arcade.agents.settings import KINDS, AgentSettings, ReplaySettings
+from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import game_of, qualified
 
 # Keywords that make an environment run a program or a script, or write files.
 UNTRUSTED_KEYWORDS = ("file_name", "game", "record")
+# Arguments of the functions that make environments, which a run fills in itself.
+RESERVED_KEYWORDS = {"id", "env_id", "n_envs", "num_envs", "autoreset_mode", "vectorization_mode", "vector_kwargs"}
+MAX_NESTING = 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,13 @@ class Settings(Checked):
     keep_replay: bool = False
     """Keep the replay buffer after the run has finished."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if reserved := RESERVED_KEYWORDS & self.env_kwargs.keys():
+            raise InvalidInput(f"a run sets the keyword {min(reserved)} itself; leave it out of env_kwargs")
+        if _is_deeper(self.env_kwargs, MAX_NESTING):
+            raise InvalidInput(f"env_kwargs may be nested {MAX_NESTING} deep at most")
+
     def on(self, env: str) -> "Settings":
         """These settings for another environment, without those that belong to the old one."""
         if qualified(env) == qualified(self.env):
@@ -76,7 +87,7 @@ class Settings(Checked):
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Settings":
         agent = dict(stored["agent"])
-        parts: dict[str, Any] = {"agent": KINDS[agent.pop("kind")](**agent)}
+        parts: dict[str, Any] = {"agent": KINDS[checks.choice("kind", agent.pop("kind"), KINDS)](**agent)}
         parts["selection"] = Selection(**stored["selection"])
         return cls(**stored | parts)
 
@@ -86,3 +97,8 @@ class Settings(Checked):
         for group in ("agent", "selection", "env_kwargs"):
             flat |= {f"{group}.{name}": value for name, value in flat.pop(group).items()}
         return flat
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(levels == 0 or _is_deeper(part, levels - 1) for part in parts)

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 from gym_arcade.agents.learner import Spaces
 from gym_arcade.errors import InvalidInput
 
-MAX_SIZE = 2**28
+MAX_SIZE = 2**26
 
 
 def spaces_to_json(spaces: Spaces) -> dict[str, Any]:
@@ -40,10 +40,10 @@ def _to_json(space: Space) -> dict[str, Any]:
         return {"type": "Discrete", "n": int(space.n)}
     if isinstance(space, MultiDiscrete):
         return {"type": "MultiDiscrete", "nvec": space.nvec.tolist()}
-    if isinstance(space, Box):
+    if isinstance(space, Box) and space.low.size <= MAX_SIZE:
         bounds = {"low": _bound(space.low), "high": _bound(space.high)}
         return {"type": "Box", "shape": space.shape, "dtype": str(space.dtype), **bounds}
-    raise InvalidInput(f"a run cannot store the space {space}; flatten it with a wrapper")
+    raise InvalidInput(f"a run cannot store the space {space}; flatten or shrink it with a wrapper")
 
 
 def _bound(bound: np.ndarray) -> list[float | str]:
@@ -61,5 +61,9 @@ def _from_json(stored: dict[str, Any]) -> Space:
         return Discrete(stored["n"]) if kind == "Discrete" else MultiDiscrete(sizes)
     if math.prod(sizes) > MAX_SIZE:
         raise ValueError(f"a Box of shape {sizes} is too large")
+    if not np.issubdtype(stored["dtype"], np.number) and stored["dtype"] != "bool":
+        raise ValueError(f"a Box cannot hold {stored['dtype']}")
+    if not {len(stored["low"]), len(stored["high"])} <= {1, math.prod(sizes)}:
+        raise ValueError(f"the bounds of a Box do not fit its shape, {sizes}")
     low, high = (np.resize(np.array(stored[name], stored["dtype"]), sizes) for name in ("low", "high"))
     return Box(low, high, dtype=low.dtype.type)

@@ -8,16 +8,16 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from gym_arcade.agents.arrays import prefixed, section
 from gym_arcade.agents.learner import Task, learner_class
 from gym_arcade.agents.seeds import selection_seeds
 from gym_arcade.agents.vector import spec_of
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.agent import Agent
-from gym_arcade.runs.curve import Point, append_to_tensorboard, write_curve
+from gym_arcade.runs.checkpoint import History, load_checkpoint, write_checkpoint
+from gym_arcade.runs.curve import Point, append_to_tensorboard, greedy_scores, number, write_curve
 from gym_arcade.runs.evaluation import Examiner
-from gym_arcade.runs.files import read_arrays, reading, write_arrays
-from gym_arcade.runs.folder import Progress, Record, RunFolder, library_versions
+from gym_arcade.runs.files import naming, read_arrays, reading, write_arrays
+from gym_arcade.runs.folder import Progress, Record, RunFolder, Which, library_versions
 from gym_arcade.runs.settings import Settings
 from gym_arcade.runs.spaces import require_same, spaces_to_json
 
@@ -39,6 +39,7 @@ class Training:
         self.steps = self.episodes = 0
         self.curve: list[Point] = []
         self.best_score = -math.inf
+        self._best_on_curve = -math.inf  # Lower, if the best agent was found after the checkpoint that was resumed.
         self.recent_scores: deque[float] = deque(maxlen=TRAILING_EPISODES)
         self._selection_seeds = selection_seeds(seed, settings.selection.games)
         self._leg = earlier.progress.leg + 1 if earlier else 0
@@ -52,7 +53,8 @@ class Training:
     def resume(cls, folder: str | Path, settings: Settings | None = None) -> "Training":
         """Go on from the last checkpoint. `settings` may differ from the stored ones in their limits."""
         record = RunFolder(folder).read()
-        return cls(settings or record.settings.vouched(None, {}), record.seed, folder, record)
+        with naming(RunFolder(folder).record_file):
+            return cls(settings or record.settings.vouched(None, {}), record.seed, folder, record)
 
     @property
     def seconds(self) -> float:
@@ -89,7 +91,8 @@ class Training:
         self._started = time.perf_counter()
         with ExitStack() as stack:
             self._prepare(stack)
-            self.agent.learner.train(self._report)
+            if not self.steps or self._unfinished():
+                self.agent.learner.train(self._report)
             if self._tried_at < self.steps:
                 self._try_agent()
             finished = not self.stopping
@@ -104,51 +107,51 @@ class Training:
             stack.enter_context(folder.locked())
         else:
             folder.require_unused()
-        task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self._leg)
-        learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
-        stack.enter_context(learner.working())
-        spaces_to_json(learner.spaces)
-        self.agent = Agent(learner, settings)
-        self._examiner = Examiner(self.agent, settings.selection.games, settings.selection.cap)
-        stack.callback(self._examiner.close)
+        with naming(folder.record_file if self._earlier else None):
+            task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self._leg)
+            learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
+            stack.enter_context(learner.working())
+            spaces_to_json(learner.spaces)
+            require_same(self._earlier.spaces if self._earlier else learner.spaces, learner.spaces, settings.env)
+            self.agent = Agent(learner, settings)
+            examiner = Examiner(self.agent, settings.selection.games, settings.selection.cap)
+            self._examiner = stack.enter_context(closing(examiner))
         self._threshold = spec_of(settings.env).reward_threshold
         self._versions = library_versions()
         if self._earlier:
-            require_same(self._earlier.spaces, learner.spaces, settings.env)
             self._restore(self._earlier)
         else:
             stack.enter_context(folder.locked())
             folder.require_unused()
         self._next_checkpoint = self.seconds + CHECKPOINT_SECONDS
+        self._write_record(finished=False)  # First, since a folder without it cannot be resumed.
         self._publish()
 
     def _restore(self, earlier: Record) -> None:
-        folder, learner, progress = self.folder, self.agent.learner, earlier.progress
-        if folder.agent_file("best").exists():
-            notes = read_arrays(folder.agent_file("best"))[1]
-            with reading(folder.agent_file("best")):
-                self.best_score = float(notes.get("greedy_score", -math.inf))
+        folder, best = self.folder, self.folder.agent_file("best")
+        if best.exists():
+            notes = read_arrays(best)[1]
+            with reading(best):
+                self.best_score = number("its score", notes["greedy_score"]) if "greedy_score" in notes else -math.inf
         # A run that died before its first checkpoint starts again. One that had a checkpoint must still have it.
-        if folder.checkpoint_file.exists() or folder.agent_file("last").exists() or progress.finished:
-            arrays, notes = read_arrays(folder.checkpoint_file)
-            with reading(folder.checkpoint_file):
-                learner.load_weights(section("weights", arrays))
-                learner.load_training_state(section("training", arrays))
-                saved = Progress(**notes["progress"])
-                self.recent_scores.extend(notes["recent_scores"])
-                self.curve, self._tried_at = [Point(*point) for point in notes["curve"]], notes["tried_at"]
+        if folder.checkpoint_file.exists() or earlier.progress.finished or self._had_checkpoint():
+            saved, self.curve, self._tried_at, scores = load_checkpoint(folder.checkpoint_file, self.agent.learner)
+            self.recent_scores.extend(scores)
             self.steps, self.episodes, self._solved_at = saved.steps, saved.episodes, saved.solved_at_episode
+            self._best_on_curve = max(greedy_scores(self.curve), default=-math.inf)
             self._started -= saved.seconds
-            self._published = len(self.curve)
-        if progress.finished and (earlier.settings == self.settings or not self._unfinished()):
+        if earlier.progress.finished and (earlier.settings == self.settings or not self._unfinished()):
             raise InvalidInput(f"{folder.path} has finished; to go on, raise the limit that it reached")
-        folder.score_file.unlink(missing_ok=True)
-        for leftover in folder.path.glob(".tmp??????"):  # safetensors' own, from a write that was killed
-            leftover.unlink()
+
+    def _had_checkpoint(self) -> bool:
+        if self.folder.agent_file("last").exists():
+            return True
+        curve = self.folder.curve() if self.folder.curve_file.exists() else []
+        return bool(curve) and curve[-1].seconds - curve[0].seconds > 2 * CHECKPOINT_SECONDS
 
     def _unfinished(self) -> bool:
         target = self.settings.selection.target
-        return self.share_done < 1 and (target is None or self.best_score < target)
+        return self.share_done < 1 and (target is None or self._best_on_curve < target)
 
     def _report(self, steps: int, scores: Sequence[float]) -> bool:
         self.steps = steps
@@ -190,37 +193,47 @@ class Training:
             return
         self._tried_at = self.steps
         self._add_point(score)
+        self._best_on_curve = max(self._best_on_curve, score)
         if score >= self.best_score:
             self.best_score = score
-            notes = {"steps": self.steps, "seconds": self.curve[-1].seconds, "greedy_score": score}
-            write_arrays(self.folder.agent_file("best"), self.agent.learner.weights(), notes)
+            self._write_agent("best", greedy_score=score)
 
     def _add_point(self, greedy_score: float | None = None) -> None:
-        self.curve.append(Point(self.steps, round(self.seconds, 2), self.episodes, self.train_score, greedy_score))
+        point = Point(self.steps, round(self.seconds, 2), self.episodes, self.train_score, greedy_score)
+        if not self.curve or self.curve[-1].steps < self.steps:
+            self.curve.append(point)
+        elif greedy_score is not None:
+            self.curve[-1], self._published = point, min(self._published, len(self.curve) - 1)
         # Points thin out as the run goes on: a day makes under a thousand.
         self._next_point = self.seconds + max(0.1, self.seconds / 100)
 
     def _checkpoint(self, with_replay: bool) -> None:
-        """One file holds all that a resume needs, so that its parts cannot disagree."""
-        began, learner = self.seconds, self.agent.learner
-        weights = learner.weights()
-        arrays = prefixed("weights", weights) | prefixed("training", learner.training_state(with_replay))
-        notes = {"progress": vars(self._progress(False)), "curve": self.curve, "tried_at": self._tried_at}
-        write_arrays(self.folder.checkpoint_file, arrays, notes | {"recent_scores": [*map(float, self.recent_scores)]})
-        age = {"steps": self.steps, "seconds": round(began, 2)}
-        write_arrays(self.folder.agent_file("last"), weights, age)
+        began = self.seconds
+        history = History(self._progress(False), self.curve, self._tried_at, [*map(float, self.recent_scores)])
+        write_checkpoint(self.folder.checkpoint_file, self.agent.learner, history, with_replay)
+        self._write_agent("last")
         if self.best_score == -math.inf:  # before any trial, the last is the best that there is
-            write_arrays(self.folder.agent_file("best"), weights, age)
+            self._write_agent("best")
         self._next_checkpoint = self.seconds + max(CHECKPOINT_SECONDS, CHECKPOINT_PATIENCE * (self.seconds - began))
 
+    def _write_agent(self, which: Which, **notes: float) -> None:
+        weights, age = self.agent.learner.weights(), {"steps": self.steps, "seconds": round(self.seconds, 2)}
+        if which == "best":
+            self.folder.score_file.unlink(missing_ok=True)  # It was the old agent's.
+        write_arrays(self.folder.agent_file(which), weights, age | notes)
+
     def _publish(self, finished: bool = False) -> Progress:
-        """Bring the files that people read up to date."""
-        began, progress = self.seconds, self._progress(finished)
-        self.folder.write(Record(self.settings, self.seed, self.agent.learner.spaces, self._versions, progress))
+        """Bring the files that people read up to date. The record comes last: once it says finished, all is there."""
+        began = self.seconds
         write_curve(self.folder.curve_file, self.curve)
         append_to_tensorboard(self.folder.tensorboard, self._leg, self.curve[self._published :])
-        self._published = len(self.curve)
+        self._published, progress = len(self.curve), self._write_record(finished)
         self._next_publication = self.seconds + min(max(2.0, 100 * (self.seconds - began)), 5.0)
+        return progress
+
+    def _write_record(self, finished: bool) -> Progress:
+        progress = self._progress(finished)
+        self.folder.write(Record(self.settings, self.seed, self.agent.learner.spaces, self._versions, progress))
         return progress
 
     def _progress(self, finished: bool) -> Progress:

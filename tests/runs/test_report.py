@@ -65,7 +65,13 @@ def test_seeds_make_one_row_and_a_copy_is_not_a_seed(tmp_path):
         write_run(tmp_path / "results" / "pilot" / f"seed{seed}", seed=seed, scores=scores, with_agent=False)
     copy = write_run(tmp_path / "copy", seed=1, scores=[20, 20])
     (row,) = rows(score_table(load_groups([tmp_path / "results", copy, copy])))
-    assert (row["Seeds"], row["Final score"], row["95% interval"]) == ("3", "20.0", "-4.8 to 44.8, over 3 seeds")
+    assert (row["Seeds"], row["Final score"], row["95% interval"]) == ("3", "20.0", "0.0 to 44.8, over 3 seeds")
+
+
+def test_an_interval_stops_at_a_cap_on_points(tmp_path):
+    for seed, score in enumerate([1000, 1000, 970]):
+        write_run(tmp_path / str(seed), seed=seed, scores=[score])
+    assert rows(score_table(load_groups([tmp_path])))[0]["95% interval"] == "947.0 to 1,000.0, over 3 seeds"
 
 
 def test_only_settings_that_differ_are_listed_and_they_tell_namesakes_apart(tmp_path):

@@ -33,7 +33,7 @@ def band(runs: list[Run], axis: str, score: str) -> Band | None:
     series = []
     for run in runs:
         points = [(getattr(point, axis), value) for point in run.curve if (value := getattr(point, score)) is not None]
-        if points := [point for point in points if np.isfinite(point).all()]:
+        if points:
             series.append((*np.array(points, float).T, run.record.progress.finished))
     if not series:
         return None

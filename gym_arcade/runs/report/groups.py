@@ -8,9 +8,10 @@ from typing import Any
 
 import gymnasium
 
+from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import NAMESPACE, qualified
-from gym_arcade.runs.curve import Point
+from gym_arcade.runs.curve import Point, greedy_scores, number
 from gym_arcade.runs.files import reading
 from gym_arcade.runs.folder import Record, RunFolder
 from gym_arcade.runs.settings import Settings
@@ -26,7 +27,8 @@ class Run:
     curve: list[Point]
     scores: list[float]
     """Of the unseen games played at the end, if they have been."""
-    cap: str
+    cap: int = 0
+    cap_unit: str = ""
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Run":
@@ -34,16 +36,17 @@ class Run:
         # A run that has just begun writes its record before its curve.
         curve = folder.curve() if folder.curve_file.exists() or record.progress.finished else []
         if not folder.score_file.exists():
-            return cls(folder, record, curve, [], "")
+            return cls(folder, record, curve, [])
         with reading(folder.score_file):
             result = json.loads(folder.score_file.read_bytes())
-            return cls(
-                folder, record, curve, [*map(float, result["scores"])], f"{result['cap']:,} {result['cap_unit']}"
-            )
+            if not isinstance(result["scores"], list):
+                raise ValueError("its scores are not a list")
+            cap = checks.whole("cap", result["cap"]), checks.choice("cap_unit", result["cap_unit"], ("points", "steps"))
+            return cls(folder, record, curve, [number("a score", score) for score in result["scores"]], *cap)
 
     @property
     def best_trial(self) -> float | None:
-        return max((point.greedy_score for point in self.curve if point.greedy_score is not None), default=None)
+        return max(greedy_scores(self.curve), default=None)
 
 
 @dataclass(frozen=True)

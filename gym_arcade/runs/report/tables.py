@@ -20,7 +20,7 @@ def score_table(groups: list[Group]) -> Table:
                 group.label,
                 str(len(progress)),
                 *_final_score(group.runs),
-                ", ".join(sorted({run.cap for run in group.runs} - {""})),
+                ", ".join(sorted({f"{run.cap:,} {run.cap_unit}" for run in group.runs if run.scores})),
                 brief(median(part.steps for part in progress)),
                 duration(median(part.seconds for part in progress)),
                 f"{median(solved):,.0f}{some}" if solved else "",
@@ -46,4 +46,7 @@ def _final_score(runs: list[Run]) -> tuple[str, str]:
     mean = fmean(sample)
     if len(sample) < 2:
         return f"{mean:,.1f}", ""
-    return f"{mean:,.1f}", f"{mean - margin(sample):,.1f} to {mean + margin(sample):,.1f}, over {len(sample)} {unit}"
+    low, high = mean - margin(sample), mean + margin(sample)
+    if caps := [run.cap for run in runs if run.cap_unit == "points"]:  # No mean of points can be outside these.
+        low, high = max(low, 0), min(high, max(caps))
+    return f"{mean:,.1f}", f"{low:,.1f} to {high:,.1f}, over {len(sample)} {unit}"
