@@ -11,7 +11,8 @@ import numpy as np
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.emulator import Emulator
 from gym_arcade.retro.faults import address_faults, data_faults
-from gym_arcade.retro.hosting import host
+from gym_arcade.retro.hosting import WorkerDied, host
+from gym_arcade.retro.importing import try_state
 from gym_arcade.retro.integration import Game, Integration, find_integration
 from gym_arcade.retro.session import Session, Settings
 from gym_arcade.retro.states import read_state
@@ -64,7 +65,7 @@ def check(game: Game, state: Game | None = None, frames: int = 3600) -> Report:
             report.play = _play(task, frames)
             report.warnings += _play_warnings(task, report.play)
             report.faults += _watch_faults(task, report.play)
-    except InvalidInput as error:
+    except (InvalidInput, WorkerDied) as error:
         report.faults.append(str(error))
     report.faults = list(dict.fromkeys(report.faults))
     return report
@@ -77,16 +78,19 @@ def _state_to_play(integration: Integration) -> str | None:
 
 
 def _emulator_faults(integration: Integration) -> Iterator[str]:
-    with closing(host(Emulator, integration.rom())) as emulator:
-        for path in integration.glob("*.state"):
-            try:
-                emulator.load_state(read_state(path), path.name)
-            except InvalidInput as error:
-                yield str(error)
-        variables = integration.json("data.json").get("info")
-        for name, variable in variables.items() if isinstance(variables, dict) else ():
-            if not any(data_faults(alone := {"info": {name: variable}})):
-                yield from address_faults(alone, emulator.regions())
+    rom = integration.rom()
+    with closing(host(Emulator, rom, suspects=[rom.name])) as emulator:
+        emulator.press()
+        regions = emulator.regions()
+    for path in integration.glob("*.state"):
+        try:
+            try_state(rom, read_state(path), path.name)
+        except (InvalidInput, WorkerDied) as error:
+            yield str(error)
+    variables = integration.json("data.json").get("info")
+    for name, variable in variables.items() if isinstance(variables, dict) else ():
+        if not any(data_faults(alone := {"info": {name: variable}})):
+            yield from address_faults(alone, regions)
 
 
 def _file_warnings(integration: Integration) -> Iterator[str]:
@@ -102,7 +106,7 @@ def _play(task: Task, frames: int) -> Play:
     boss = f"{task.boss.name} in slot {task.boss.slot}" if task.boss else None
     play, random = Play(task.state_name, boss, frames), np.random.default_rng(0)
     settings = Settings(frame_skip=1, max_frames=frames + 1, screen_size=(8, 8))
-    with closing(host(Session, task, settings)) as session:
+    with closing(host(Session, task, settings, suspects=task.suspects)) as session:
         action_count, age = len(session.describe().actions), 0
         for _ in range(frames):
             if age == 0:
@@ -138,7 +142,7 @@ def _play_warnings(task: Task, play: Play) -> Iterator[str]:
     used = [*task.scenario.get("watch", [])]
     used += [name for part in ("reward", "done") for name in task.scenario.get(part, {}).get("variables", {})]
     for name in dict.fromkeys(used):
-        if play.variables[name].wrapped:
+        if name in play.variables and play.variables[name].wrapped:
             yield f"data.json: info.{name}.type: it leapt from near 0 to near its top, so it may be signed (i, not u)"
 
 

@@ -49,12 +49,23 @@ class Emulator:
             self.core.step()
 
     def screen(self) -> NDArray[np.uint8]:
-        return np.rot90(self.core.get_screen(), self.core.get_rotation())
+        return np.rot90(self.unturned_screen(), self.core.get_rotation())
+
+    def unturned_screen(self) -> NDArray[np.uint8]:
+        try:
+            return self.core.get_screen()
+        except RuntimeError:
+            raise InvalidInput(
+                f"the {self._console} emulator draws nothing for {self._rom.name}; check the dump and the start state"
+            ) from None
 
     def frame_rate(self) -> float:
         return self.core.get_screen_rate()
 
     def state(self) -> bytes:
+        # Cores leave gaps in a state, which would carry this process's freed memory into files that users share.
+        # The allocator hands back the block that it was last given, so that block is zeroed first.
+        bytes(len(self.core.get_state()))
         return self.core.get_state()
 
     def load_state(self, state: bytes, name: str) -> None:
@@ -63,10 +74,18 @@ class Emulator:
             with self._rom.open("rb") as rom:
                 check_gba_state(state, name, rom.read(GBA_NAME.stop)[GBA_NAME])
         self.press()
-        before = self.state()
-        if not self.core.set_state(state) or self.state() == before != state:
+        if not self._takes(state):
             raise InvalidInput(f"the {self._console} emulator will not load {name}; capture a state with this ROM")
         self.restore(state)
+
+    def _takes(self, state: bytes) -> bool:
+        """A byte of RAM is changed between two loads, and only a load that works changes it back."""
+        memory = self.data.memory
+        address = GBA_WORK_RAM[0] if self._console == GBA else console_info(self._console).get("rambase", 0)
+        if not (loaded := self.core.set_state(state)) or address not in memory.blocks:
+            return loaded
+        memory.assign(address, "|u1", (byte := memory.extract(address, "|u1")) ^ 1)
+        return self.core.set_state(state) and memory.extract(address, "|u1") == byte
 
     def restore(self, state: bytes) -> None:
         """Load a state that is known to be good."""

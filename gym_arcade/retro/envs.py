@@ -1,7 +1,8 @@
 """The registered entry points. Their keywords are those of their recipes."""
 
 from gym_arcade.retro.recipes import aria_of_sorrow, boss_arena, retro_game
-from gym_arcade.retro.views import EmulatorEnv, EmulatorVectorEnv
+from gym_arcade.retro.vector import EmulatorVectorEnv
+from gym_arcade.retro.views import EmulatorEnv
 
 
 class AriaOfSorrowEnv(EmulatorEnv):

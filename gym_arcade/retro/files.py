@@ -1,6 +1,7 @@
 """Reading files with a limit on their size, and writing them without losing any."""
 
 import json
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,6 +11,7 @@ from gym_arcade.errors import InvalidInput
 
 MIB = 2**20
 LARGEST_TEXT = 4 * MIB
+DEEPEST_NESTING = 64
 
 
 def check_size(name: str, size: int, limit: int) -> None:
@@ -17,8 +19,16 @@ def check_size(name: str, size: int, limit: int) -> None:
         raise InvalidInput(f"{name} holds more than the limit of {limit // MIB} MiB; check that it is the right file")
 
 
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a name that is too long)
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on "~name")
+
+
 def read_file(path: Path, limit: int) -> bytes:
-    if not path.is_file():
+    if not is_file(path):
         raise InvalidInput(f"there is no file {path}; check the path")
     check_size(path.name, path.stat().st_size, limit)
     return path.read_bytes()
@@ -46,6 +56,7 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
         raise InvalidInput(f"{path.name}, line {line}: numbers must be decimal; write {int(number, 16)} for {number}")
     try:
         content = json.loads(text, object_pairs_hook=without_repeats)
+        _check_values(content, DEEPEST_NESTING)
     except json.JSONDecodeError as error:
         before = text[: error.pos].rstrip()
         if before.endswith(",") and text[error.pos :].startswith(("}", "]")):
@@ -57,9 +68,23 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise InvalidInput(f"{path.name} is nested too deeply; check that it is the right file") from None
+    except InvalidInput:
+        raise
+    except ValueError as error:
+        raise InvalidInput(f"{path.name} holds a number or text that cannot be used ({error}); retype it") from None
     if not isinstance(content, dict):
         raise InvalidInput(f"{path.name} must hold one JSON object, in braces")
     return content
+
+
+def _check_values(value: Any, levels_left: int) -> None:
+    """Refuse what Python reads as JSON, but could not go on to print, send or hand to stable-retro."""
+    if not levels_left:
+        raise RecursionError
+    if isinstance(value, str) and b"\0" in value.encode():
+        raise ValueError("a null character")
+    for part in [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_values(part, levels_left - 1)
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -1,56 +1,53 @@
-"""Running an emulator's owner in another process, since stable-retro allows one emulator in each.
+"""Running an emulator's owner in a worker: stable-retro allows one emulator a process, and a bad file can crash it.
 
-Workers are plain subprocesses that talk over pipes: daemonic processes, such as other libraries' vector workers, may
-start those, though they may not start `multiprocessing` children.
+Workers are forked from a `nursery`, so they start at once and share their libraries' memory. It is a plain subprocess:
+daemonic processes, such as other libraries' vector workers, may start one, though not a `multiprocessing` child.
 """
 
-import math
 import os
 import pickle
 import select
+import signal
+import socket
 import subprocess
 import sys
-import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import IO, Any, TypeVar, cast
+from functools import cache, partial
+from typing import IO, Any, ClassVar, TypeVar, cast
 
-from gym_arcade.errors import ArcadeError
+from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.retro.emulator import EmulatorInUse
 
 Owner = TypeVar("Owner")
+MAX_WORKERS = 512
 SECONDS_TO_EXIT = 5
-SECONDS_AWAKE = 0.0005
+SECONDS_A_FRAME = 10
+CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
 # A worker ignores Ctrl+C: the program may go on after one, and if it ends, the worker finishes its recording.
 LAUNCH = f"""
-import os, signal, sys
+import signal, socket, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-sys.path[:] = sys.argv[3:]
-from {__name__} import serve
-serve(int(sys.argv[1]), int(sys.argv[2]))
-os._exit(0)
+sys.path[:] = sys.argv[2:]
+import {__package__}.session
+from {__package__}.nursery import run
+run(socket.socket(fileno=int(sys.argv[1])))
 """
 
 
 class WorkerDied(ArcadeError, RuntimeError):
-    """An emulator's process crashed or was killed."""
+    """An emulator's process crashed, hung or was killed."""
 
 
-def host(owner: Callable[..., Owner], *args: Any) -> Owner:
-    """`owner(*args)` in this process if its emulator is free, or else in a worker."""
+def host(owner: Callable[..., Owner], *args: Any, suspects: Sequence[str]) -> Owner:
+    """`owner(*args)`, in this process if its emulator is free and no file is a suspect, or else in a worker."""
+    if not suspects:
+        with suppress(EmulatorInUse):
+            return owner(*args)
+    worker = Worker(suspects)
     try:
-        return owner(*args)
-    except EmulatorInUse:
-        return host_apart(owner, *args)
-
-
-def host_apart(owner: Callable[..., Owner], *args: Any) -> Owner:
-    worker = Worker()
-    try:
-        worker.send(owner, *args)
-        worker.receive()
+        worker.call(owner, *args)
     except BaseException:
         worker.close()
         raise
@@ -58,45 +55,45 @@ def host_apart(owner: Callable[..., Owner], *args: Any) -> Owner:
 
 
 class Worker:
-    """Stands in for an object in another process. Call its methods, or `send` now and `receive` later."""
+    """Stands in for an object in another process. Call its methods, or `send` now and `receive` later.
 
-    def __init__(self) -> None:
-        their_input, our_output = os.pipe()
-        our_input, their_output = os.pipe()
-        self._requests, self._replies = os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
+    `suspects` names the files to blame if it crashes or hangs.
+    """
+
+    _made: ClassVar["weakref.WeakSet[Worker]"] = weakref.WeakSet()
+
+    def __init__(self, suspects: Sequence[str]) -> None:
+        if sum(worker.close.alive for worker in self._made) >= MAX_WORKERS:
+            raise InvalidInput(f"this process has reached the limit of {MAX_WORKERS} emulators; close some first")
+        self._suspects, self._sent = " or ".join(suspects) or "this game", 0
+        self._exit_code: int | None = None
+        self._requests, self._replies = _pipes_to_new_worker()
         try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", LAUNCH, str(their_input), str(their_output), *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
-                pass_fds=(their_input, their_output),
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
-        finally:
-            os.close(their_input)
-            os.close(their_output)
-        self._sent = 0
-        self.close = weakref.finalize(self, _stop, self.process, self._requests, self._replies, os.getpid())
+            self.pid: int = pickle.load(self._replies)
+        except EOFError:
+            raise WorkerDied("the emulator's process could not start; the lines above say why") from None
+        self.close = weakref.finalize(self, _stop, self.pid, self._requests, self._replies, os.getpid())
+        self._made.add(self)
+        write(self._requests, SECONDS_A_FRAME)
 
     def send(self, method: str | Callable[..., Any], *args: Any, **keywords: Any) -> None:
         """Ask for a method by name. The first request is instead the class to build."""
         self._sent += 1
-        try:
-            _write(self._requests, (self._sent, method, args, keywords))
-        except BrokenPipeError:
-            raise self._death() from None
+        with suppress(BrokenPipeError):  # The other pipe tells how it died.
+            write(self._requests, (self._sent, method, args, keywords))
 
     def receive(self) -> Any:
         """The reply to the latest request. Replies to calls that were interrupted are dropped."""
-        try:
-            while (reply := pickle.load(self._replies))[0] != self._sent:
-                pass
-        except (EOFError, pickle.UnpicklingError):
-            raise self._death() from None
-        if isinstance(reply[1], Exception):
-            raise reply[1]
-        return reply[1]
+        with suppress(EOFError, pickle.UnpicklingError):
+            while not isinstance(reply := pickle.load(self._replies), int):
+                if reply[0] == self._sent:
+                    if isinstance(reply[1], Exception):
+                        raise reply[1]
+                    return reply[1]
+            self._exit_code = reply
+        raise WorkerDied(self._cause_of_death())
 
-    def call(self, method: str, *args: Any, **keywords: Any) -> Any:
+    def call(self, method: str | Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         self.send(method, *args, **keywords)
         return self.receive()
 
@@ -105,56 +102,51 @@ class Worker:
             raise AttributeError(method)
         return partial(self.call, method)
 
-    def _death(self) -> WorkerDied:
-        return WorkerDied(f"the emulator's process died (exit code {self.process.wait()}); make the environment again")
+    def _cause_of_death(self) -> str:
+        killer, cure = -(self._exit_code or 0), "look for a damaged file, and copy or capture it again"
+        if killer == signal.SIGVTALRM:
+            return (
+                f"{self._suspects} hangs the emulator ({SECONDS_A_FRAME} s on one frame); end any Lua loop, or {cure}"
+            )
+        if killer in CRASHES:
+            return f"{self._suspects} crashes the emulator ({signal.strsignal(killer)}); {cure}"
+        return f"the emulator's process died (exit code {self._exit_code}); make the environment again"
 
 
-def _write(pipe: IO[bytes], message: Any) -> None:
+def write(pipe: IO[bytes], message: Any) -> None:
     pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
     pipe.flush()
 
 
-def _requests(pipe: IO[bytes]) -> Iterator[Any]:
-    """Waking a sleeping process costs a good part of a step, so a worker stays awake while requests come quickly."""
-    readiness, waited = select.poll(), math.inf
-    readiness.register(pipe, select.POLLIN)
-    while True:
-        start = time.perf_counter()
-        while waited < SECONDS_AWAKE and time.perf_counter() - start < SECONDS_AWAKE and not readiness.poll(0):
-            os.sched_yield()
-        if (request := pickle.load(pipe)) is None:
-            return
-        waited = time.perf_counter() - start
-        yield request
+def _pipes_to_new_worker() -> tuple[IO[bytes], IO[bytes]]:
+    if _nursery(os.getpid())[0].poll() is not None:
+        _nursery.cache_clear()
+    (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
+    with os.fdopen(their_input), os.fdopen(their_output, "wb"):
+        socket.send_fds(_nursery(os.getpid())[1], [b"\0"], [their_input, their_output])
+    return os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
 
 
-def _stop(process: "subprocess.Popen[bytes]", requests: IO[bytes], replies: IO[bytes], parent: int) -> None:
+@cache
+def _nursery(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
+    """Each process starts its own when it first needs one. It ends when the line to it closes."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        command = [sys.executable, "-c", LAUNCH, str(theirs.fileno()), *map(str, sys.path)]
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=environment), ours
+
+
+def _stop(worker: int, requests: IO[bytes], replies: IO[bytes], owner: int) -> None:
     # A forked child inherits these pipes. It must not stop the worker, and while it lives, closing ours would not.
-    if os.getpid() != parent:
+    if os.getpid() != owner:
         return
     with suppress(OSError), requests:
-        _write(requests, None)
-    replies.close()
-    try:
-        process.wait(SECONDS_TO_EXIT)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
-
-
-def serve(request_pipe: int, reply_pipe: int) -> None:
-    """A worker's life: the first request builds the object, and the others call its methods."""
-    requests, replies = os.fdopen(request_pipe, "rb"), os.fdopen(reply_pipe, "wb")
-    owner = None
-    with suppress(EOFError, BrokenPipeError):
-        for number, method, args, keywords in _requests(requests):
-            try:
-                if owner is None:
-                    owner, result = method(*args), None
-                else:
-                    result = getattr(owner, method)(*args, **keywords)
-            except Exception as error:
-                result = error
-            _write(replies, (number, result))
-    if owner is not None:
-        owner.close()
+        write(requests, None)
+    readiness = select.poll()
+    readiness.register(replies, select.POLLIN)
+    with replies, suppress(ProcessLookupError):
+        while readiness.poll(1000 * SECONDS_TO_EXIT):
+            if not os.read(replies.fileno(), 2**16):
+                return
+        os.kill(worker, signal.SIGKILL)

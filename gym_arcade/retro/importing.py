@@ -8,12 +8,13 @@ from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.core import GBA, STOCK_DATA
 from gym_arcade.retro.emulator import Emulator
 from gym_arcade.retro.files import write_file, write_json
-from gym_arcade.retro.hosting import WorkerDied, host_apart
+from gym_arcade.retro.hosting import WorkerDied, host
 from gym_arcade.retro.integration import Game, Integration, find_integration, installed
 from gym_arcade.retro.roms import GBA_NAME, Rom, gba_title, mismatch, read_rom
 from gym_arcade.retro.states import GBA_STATE_NAME, check_gba_state, is_mgba_state, read_state
 from gym_arcade.retro.storage import NameTaken, Stored, store_state
 
+TRIAL_FRAMES = 10
 STATE_SUFFIX = re.compile(r"\.(state\d*|ss\d|gz)", re.IGNORECASE)
 
 
@@ -34,7 +35,8 @@ def _import_rom(rom: Rom, integration: Integration | None, force: bool) -> Store
     metadata = integration.metadata()
     release = metadata.get("unverified_releases", {}).get(sha1)
     remark = f"the {release} release, whose RAM is unverified; confirm it with `gym-arcade retro check`"
-    path = integration.folders[0] / Path(metadata.get("original_rom_name", f"rom{rom.suffix}")).name
+    file = Path(metadata.get("original_rom_name", "")).name
+    path = integration.folders[0] / (file if file.endswith(".zip") else f"rom{rom.suffix}")
     if (present := integration.find_rom()) and present.read_bytes() == rom.content:
         return Stored(present, "it was already there", "Kept")
     if present and not force:
@@ -80,14 +82,16 @@ def _import_state(path: Path, integration: Integration | None, name: str | None,
         if not (found := gba_title(state[GBA_STATE_NAME])).endswith(f"({code})"):
             raise InvalidInput(f"{path.name} is a state of {found}, not of {code}; capture one with that release")
     else:
-        # Apart, because a damaged state can crash a core.
-        with closing(host_apart(Emulator, integration.rom())) as emulator:
-            try:
-                emulator.load_state(state, path.name)
-            except WorkerDied:
-                raise InvalidInput(f"{path.name} crashes the emulator; capture a state with this ROM") from None
+        try_state(integration.rom(), state, path.name)
     fallback = path.name.removesuffix(".gz").rpartition(".")[0] or path.stem
     return store_state(integration, state, path.name, name, fallback, force=force)
+
+
+def try_state(rom: Path, state: bytes, name: str) -> None:
+    """Load a state and play on from it, in a worker, which a damaged one may crash."""
+    with closing(host(Emulator, rom, suspects=[name])) as emulator:
+        emulator.load_state(state, name)
+        emulator.press(frames=TRIAL_FRAMES)
 
 
 def scaffold(path: Path, folder: Path | None = None) -> Path:
@@ -106,8 +110,8 @@ def scaffold(path: Path, folder: Path | None = None) -> Path:
     else:
         write_file(target, rom.content)
     try:
-        with closing(host_apart(Emulator, target)) as emulator:
-            emulator.press(frames=10)
+        with closing(host(Emulator, target.absolute(), suspects=[rom.name])) as emulator:
+            emulator.press(frames=TRIAL_FRAMES)
     except (InvalidInput, WorkerDied):
         target.unlink()
         if made:

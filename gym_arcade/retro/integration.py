@@ -11,7 +11,8 @@ import platformdirs
 import gym_arcade.integrations
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.core import CONSOLE_OF_SUFFIX, STOCK_DATA
-from gym_arcade.retro.files import read_json, read_text
+from gym_arcade.retro.faults import metadata_faults
+from gym_arcade.retro.files import expanded, is_file, read_json, read_text
 
 SHIPPED = Path(gym_arcade.integrations.__file__).parent
 Game = str | os.PathLike[str]
@@ -20,7 +21,7 @@ Game = str | os.PathLike[str]
 def user_folder() -> Path:
     """Where imported ROMs and start states go."""
     data = os.environ.get("GYM_ARCADE_DATA") or platformdirs.user_data_dir("gym_arcade", appauthor=False)
-    return Path(data).expanduser().absolute() / "integrations"
+    return expanded(data).absolute() / "integrations"
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,17 @@ class Integration:
         return self.name if len(self.folders) > 1 else f'"{self.folders[0]}"'
 
     def find(self, file: str) -> Path | None:
-        return next((folder / file for folder in self.folders if (folder / file).is_file()), None)
+        return next((folder / file for folder in self.folders if is_file(folder / file)), None)
 
     def is_stock(self, file: str) -> bool:
         """stable-retro's own files are not the user's to fix, and mean whatever they mean to stable-retro."""
         path = self.find(file)
         return path is not None and path.is_relative_to(STOCK_DATA)
+
+    def suspects(self, *files: Path | None) -> tuple[str, ...]:
+        """Those of the ROM and these files that might crash a core, since no installed package vouches for them."""
+        vouchers = {self.rom(): self.find("rom.sha") or self.rom()} | {path: path for path in files if path}
+        return tuple(path.name for path, by in vouchers.items() if not {SHIPPED, STOCK_DATA} & set(by.parents))
 
     def glob(self, pattern: str) -> list[Path]:
         found = {path.name: path for folder in reversed(self.folders) for path in folder.glob(pattern)}
@@ -52,7 +58,10 @@ class Integration:
         raise InvalidInput(f"{self.name} has no {file}; `gym-arcade retro new` makes a folder with every file")
 
     def metadata(self) -> dict[str, Any]:
-        return self.json("metadata.json") if self.find("metadata.json") else {}
+        metadata = self.json("metadata.json") if self.find("metadata.json") else {}
+        for fault in metadata_faults(metadata):
+            raise InvalidInput(fault)
+        return metadata
 
     def hashes(self) -> list[str]:
         path = self.find("rom.sha")
@@ -61,8 +70,8 @@ class Integration:
     def find_rom(self) -> Path | None:
         names = [f"rom{suffix}" for suffix in CONSOLE_OF_SUFFIX]
         # An arcade set only boots under its own name.
-        if str(original := self.metadata().get("original_rom_name")).endswith(".zip"):
-            names.insert(0, str(original))
+        if (original := self.metadata().get("original_rom_name", "")).endswith(".zip"):
+            names.insert(0, original)
         return next(filter(None, map(self.find, names)), None)
 
     def rom(self) -> Path:
@@ -80,7 +89,7 @@ class Integration:
         name = os.fspath(state)
         if path := self.find(f"{name.removesuffix('.state')}.state"):
             return path
-        if (path := Path(name).expanduser()).is_file():
+        if is_file(path := expanded(name)):
             return path
         others = ", ".join(path.stem for path in self.glob("*.state"))
         raise InvalidInput(
@@ -104,8 +113,8 @@ def find_integration(game: Game) -> Integration:
     """An integration by its folder, or by a name whose console and version may be left off."""
     if not isinstance(game, str | os.PathLike) or not game:
         raise InvalidInput(f"game must be an integration's name or folder, not {game!r}")
-    folder = Path(game).expanduser().resolve()
-    if (folder / "data.json").is_file():
+    folder = expanded(game).resolve()
+    if is_file(folder / "data.json"):
         return Integration(folder.name, (folder,))
     known, wanted = installed(), os.fspath(game)
     if wanted in known:

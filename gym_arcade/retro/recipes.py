@@ -2,14 +2,14 @@
 
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from gym_arcade.engine import checks
-from gym_arcade.errors import InvalidInput, UnknownKeyword
+from gym_arcade.errors import InvalidInput
+from gym_arcade.retro.files import expanded, is_file
 from gym_arcade.retro.integration import Game, Integration, find_integration, installed
 from gym_arcade.retro.session import Settings
 from gym_arcade.retro.task import Task, load_task
@@ -42,12 +42,12 @@ class Recipe:
 
 
 def aria_of_sorrow(boss: str = "creaking_skull", max_frames: int = 5 * MINUTE, **keywords: Any) -> Recipe:
-    _refuse_unknown(keywords, "boss", "damage_penalty")
+    checks.keywords(keywords, ("boss", "damage_penalty", *SHARED_KEYWORDS))
     return _boss_fight(ARIA, boss, max_frames=max_frames, **keywords)
 
 
 def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> Recipe:
-    _refuse_unknown(keywords, "damage_penalty")
+    checks.keywords(keywords, ("damage_penalty", *SHARED_KEYWORDS))
     return _boss_fight(ARENA, "cinder_warden", max_frames=max_frames, **keywords)
 
 
@@ -63,19 +63,19 @@ def retro_game(
     record: Game | None = None,
     **unknown: Any,
 ) -> Recipe:
-    _refuse_unknown(unknown, "game")
+    checks.keywords(unknown, ("game", *SHARED_KEYWORDS))
     if game is None:
         raise InvalidInput('say which game: game="Airstriker-Genesis-v0", or the folder of an integration')
     if state is not None and not (state and isinstance(state, str | os.PathLike)):
         raise InvalidInput(f"state must be a start state's name or path, not {state!r}")
-    if record is not None and not (record and isinstance(record, str | os.PathLike) and not Path(record).is_file()):
+    if record is not None and not (record and isinstance(record, str | os.PathLike) and not is_file(expanded(record))):
         raise InvalidInput(f"record must be the folder for the .bk2 files, not {record!r}")
     settings = Settings(
         frame_skip=checks.frame_skip(frame_skip),
         max_frames=checks.whole("max_frames", max_frames),
         screen_size=None if screen_size is None else checks.screen_size(screen_size),
         noop_max=checks.whole("noop_max", noop_max, 0, MINUTE),
-        record=None if record is None else Path(record).expanduser().absolute(),
+        record=None if record is None else expanded(record).absolute(),
     )
     integration = game if isinstance(game, Integration) else find_integration(game)
     return Recipe(load_task(integration, state), settings, checks.frame_stack(frame_stack))
@@ -85,7 +85,8 @@ def _boss_fight(
     game: str, boss: str, state: Game | None = None, damage_penalty: float = 0.0, **keywords: Any
 ) -> Recipe:
     integration = installed()[game]
-    bosses = integration.metadata()["bosses"]
+    if not (bosses := integration.metadata().get("bosses")):
+        raise InvalidInput(f"{integration.find('metadata.json')} lists no bosses; remove it, to use the installed one")
     checks.choice("boss", boss, bosses)
     if isinstance(damage_penalty, bool) or not isinstance(damage_penalty, Real) or not 0 <= damage_penalty < math.inf:
         raise InvalidInput(f"damage_penalty must be a number of at least 0, the cost of one HP, not {damage_penalty!r}")
@@ -102,15 +103,15 @@ def _boss_fight(
     )
 
 
-def _refuse_unknown(keywords: Collection[str], *particular: str) -> None:
-    known = (*particular, *SHARED_KEYWORDS)
-    if unknown := set(keywords) - set(known):
-        raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
-
-
 def _report_fight(variables: Info) -> Info:
-    return {
-        "boss_hp": int(variables["boss_hp_left"]),
-        "player_hp": max(variables["player_hp"], 0),
-        "won": bool(variables["won"]),
-    }
+    try:
+        return {
+            "boss_hp": int(variables["boss_hp_left"]),
+            "player_hp": max(variables["player_hp"], 0),
+            "won": bool(variables["won"]),
+        }
+    except KeyError as error:
+        raise InvalidInput(
+            f"your scenario.json, script.lua or data.json sets no {error}, which a boss fight reports; "
+            "remove your copy, or play it with RetroGame-v0"
+        ) from None

@@ -1,6 +1,9 @@
 """Reward and done, as stable-retro computes them from the scenario, but only on frames where they can change."""
 
 import json
+import math
+import os
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +24,28 @@ TRUE_OF_NO_CHANGE = {
     "greater-than": lambda reference: reference < 0,
     "greater-or-equal": lambda reference: reference <= 0,
 }
+# stable-retro ignores a script that does not load, and crashes on an error that is no string. So this loads them.
+LOADER = """
+local problem
+for index = 0, %d - 1 do
+  local script, unreadable = loadfile([==[%s/]==] .. index .. ".lua")
+  if script then
+    local ran, failure = pcall(script)
+    if not ran then problem = problem or tostring(failure) end
+  end
+  problem = problem or unreadable
+end
+for _, name in ipairs({%s}) do
+  local judge = _G[name]
+  problem = problem or type(judge) ~= "function" and "no script defines the function " .. name
+  _G[name] = function()
+    if problem then error(problem, 0) end
+    local ran, result = pcall(judge)
+    if not ran then error(tostring(result), 0) end
+    return result
+  end
+end
+"""
 
 
 def watched_variables(scenario: dict[str, Any]) -> list[str] | None:
@@ -46,6 +71,12 @@ def _done_terms(node: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from _done_terms(child)
 
 
+def _functions(scenario: dict[str, Any]) -> list[str]:
+    """The names of the Lua functions that judge the first player."""
+    sections = (scenario.get("reward", {}), *scenario.get("rewards", [])[:1], scenario.get("done", {}))
+    return [section["script"].removeprefix("lua:") for section in sections if "script" in section]
+
+
 class Referee:
     """Follows one episode, from the emulator's present frame."""
 
@@ -57,8 +88,11 @@ class Referee:
         # that they watch are handed those, and see no memory to copy.
         if "watch" in scenario and all("script" in scenario.get(part, {}) for part in ("reward", "done")):
             self._rules = stable_retro.data.GameData()
+        self._scripts = [name for name, _ in task.scripts]
         self._load(task)
         watched = watched_variables(scenario)
+        if missing := set(watched or []) - set(variables):
+            raise InvalidInput(f"data.json has no variable {min(missing)!r}, which scenario.json uses; add it")
         self._every_frame = watched is None
         self._names = watched or []
         self._places = [(variables[name]["address"], variables[name]["type"]) for name in self._names]
@@ -69,13 +103,14 @@ class Referee:
 
     def _load(self, task: Task) -> None:
         """stable-retro reads only files, so it is given clean copies."""
-        with tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory(prefix="gym-arcade-") as name:
             data, scenario = Path(name, "data.json"), Path(name, "scenario.json")
-            scripts = [f"{index}.lua" for index in range(len(task.scripts))]
-            for script, source in zip(scripts, task.scripts, strict=True):
-                Path(name, script).write_bytes(source)
-            data.write_text(json.dumps(task.data))
-            scenario.write_text(json.dumps(task.scenario | {"scripts": scripts}))
+            for index, (_, source) in enumerate(task.scripts):
+                Path(name, f"{index}.lua").write_bytes(source)
+            functions = ", ".join(map(json.dumps, _functions(task.scenario)))
+            Path(name, "loader.lua").write_bytes(os.fsencode(LOADER % (len(task.scripts), name, functions)))
+            data.write_text(json.dumps({"info": task.data["info"]}))
+            scenario.write_text(json.dumps(task.scenario | {"scripts": ["loader.lua"] if task.scripts else []}))
             # There is one Lua interpreter, and it serves whichever of these loads last.
             loaded = self._memory.load(str(data), str(scenario))
             if self._rules is not self._memory:
@@ -91,7 +126,9 @@ class Referee:
             return 0.0, False
         self._values = values
         self._update()
-        return self._rules.current_reward(), self._rules.is_done()
+        if not math.isfinite(reward := self._rules.current_reward()):
+            raise InvalidInput(f"scenario.json: reward: came to {reward}; look for a division by zero or a huge amount")
+        return reward, self._rules.is_done()
 
     def _update(self) -> None:
         if self._rules is not self._memory:
@@ -100,12 +137,18 @@ class Referee:
         try:
             self._rules.update_ram()
         except (RuntimeError, ValueError) as error:
-            raise InvalidInput(f"scenario.json: scripts: {error}; fix the Lua, or the names it uses") from None
+            cause = re.sub(
+                r"\S*arcade-\w+/(\d+)\.lua", lambda found: self._scripts[int(found[1])], " ".join(str(error).split())
+            )
+            raise InvalidInput(f"scenario.json: scripts: {cause}; fix the Lua, or the names it uses") from None
 
     def variables(self) -> dict[str, Any]:
         """data.json's variables, and any that the scripts set."""
-        values = self._memory.lookup_all()
-        return values if self._rules is self._memory else self._rules.lookup_all() | values
+        try:
+            values = self._memory.lookup_all()
+            return values if self._rules is self._memory else self._rules.lookup_all() | values
+        except UnicodeDecodeError:
+            raise InvalidInput("scenario.json: scripts: a variable's name is not UTF-8; save them as UTF-8") from None
 
     def crop(self) -> tuple[int, int, int, int]:
         return self._memory.crop_info()

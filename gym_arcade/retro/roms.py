@@ -1,7 +1,6 @@
 """Reading a ROM as people keep it, and saying what it is."""
 
 import hashlib
-import lzma
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from gym_arcade.retro.integration import Integration
 
 LARGEST_ROM = 128 * MIB
 LARGEST_DISC = 1024 * MIB
+MOST_MEMBERS = 10_000
 NES_HEADER = 16
 GBA_NAME = slice(0xA0, 0xB0)
 GBA_REGIONS = {"E": "USA", "P": "European", "J": "Japanese"}
@@ -77,6 +77,7 @@ def read_rom(path: Path) -> Rom:
 def _unzip(path: Path) -> Rom | None:
     try:
         with zipfile.ZipFile(path) as archive:
+            _check_members(archive.infolist())
             found = {}
             for member in archive.namelist():
                 with archive.open(member) as stream:
@@ -90,14 +91,24 @@ def _unzip(path: Path) -> Rom | None:
                 check_size(member, size, size_limit(suffix))
                 with archive.open(member) as stream:
                     return Rom(PurePosixPath(member).name, suffix, stream.read(size))
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, RuntimeError) as error:
+    except InvalidInput:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"{path.name} cannot be unpacked ({error}); unpack it yourself, or zip it again") from None
     return None
 
 
+def _check_members(members: list[zipfile.ZipInfo]) -> None:
+    if len(members) > MOST_MEMBERS:
+        raise zipfile.BadZipFile(f"it holds more than the limit of {MOST_MEMBERS:,} files")
+    # zipfile unpacks the other methods with no bound, so a few bytes of them could fill memory.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise zipfile.BadZipFile("its method is not Deflate")
+
+
 def mismatch(rom: Rom, integration: Integration) -> str:
     """Why a ROM is not one that the integration's rom.sha lists."""
-    code, wanted = rom.game_code, str(integration.metadata().get("game_code", ""))
+    code, wanted = rom.game_code, integration.metadata().get("game_code", "")
     if not (code and wanted):
         return f"{rom.name} (SHA-1 {rom.sha1}) is not in rom.sha; use the listed ROM, or add this one's SHA-1"
     if code[:3] != wanted[:3]:

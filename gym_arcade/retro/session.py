@@ -131,7 +131,7 @@ class Session:
     def screen(self) -> Frame:
         """In colour, at the console's size."""
         left, top, width, height = self._crop
-        screen = self._emulator.core.get_screen()[top:, left:][: height or None, : width or None]
+        screen = self._emulator.unturned_screen()[top:, left:][: height or None, : width or None]
         return np.rot90(screen, self._turns) if self._turns else screen
 
     def share_frames(self, file: str, row: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.bosses import find_boss
-from gym_arcade.retro.faults import data_faults, metadata_faults, refuse
+from gym_arcade.retro.faults import data_faults, refuse
 from gym_arcade.retro.files import write_file, write_json
 from gym_arcade.retro.integration import Integration
 from gym_arcade.retro.states import pack_state, read_state
@@ -43,8 +43,7 @@ def store_state(
 ) -> Stored:
     """Save a state as `name`, or else under its boss's name, or else as `fallback`."""
     metadata, folder = integration.metadata(), integration.folders[0]
-    refuse(metadata_faults(metadata))
-    boss = find_boss(state, source, metadata["bosses"]) if "bosses" in metadata else None
+    boss = find_boss(state, source, metadata["bosses"]) if metadata.get("bosses") else None
     name = check_state_name(name or (metadata["bosses"][boss.name]["state"] if boss else fallback))
     if boss and name.lower() in ("data", "scenario", "metadata"):
         raise InvalidInput(f"{name}.json is one of the integration's own files; choose another --name")

@@ -7,10 +7,11 @@ from typing import Any
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.bosses import Boss, find_boss
 from gym_arcade.retro.core import GBA, button_names, console_of
-from gym_arcade.retro.faults import Faults, data_faults, metadata_faults, refuse, scenario_faults
+from gym_arcade.retro.faults import Faults, data_faults, refuse
 from gym_arcade.retro.files import LARGEST_TEXT, read_file
 from gym_arcade.retro.integration import Game, Integration
 from gym_arcade.retro.roms import LARGEST_ROM, Rom, mismatch
+from gym_arcade.retro.scenario import scenario_faults
 from gym_arcade.retro.states import check_gba_state, read_state
 
 
@@ -24,12 +25,14 @@ class Task:
     boss: Boss | None
     data: dict[str, Any]
     scenario: dict[str, Any]
-    scripts: tuple[bytes, ...]
-    """The Lua sources that the scenario lists, in order."""
+    scripts: tuple[tuple[str, bytes], ...]
+    """The names and sources of the Lua files that the scenario lists, in order."""
     is_stock: bool
+    suspects: tuple[str, ...]
+    """The user's own files among those that the core runs."""
 
     def with_script(self, source: str) -> "Task":
-        return replace(self, scripts=(*self.scripts, source.encode()))
+        return replace(self, scripts=(*self.scripts, ("the keywords", source.encode())))
 
 
 def load_task(integration: Integration, state: Game | None = None) -> Task:
@@ -37,21 +40,24 @@ def load_task(integration: Integration, state: Game | None = None) -> Task:
     rom = integration.rom()
     refuse(fault for fault in file_faults(integration) if not is_excused(fault, integration))
     metadata, data, scenario = integration.metadata(), integration.json("data.json"), integration.json("scenario.json")
-    paths = filter(None, map(integration.find, scenario.get("scripts", [])))
-    scripts = tuple(read_file(path, LARGEST_TEXT) for path in paths)
-    task = Task(
-        integration.name, rom, "PowerOn", None, None, data, scenario, scripts, integration.is_stock("data.json")
+    lua = list(filter(None, map(integration.find, scenario.get("scripts", []))))
+    path = integration.state(state) if (state := state or default_state(integration)) else None
+    content, boss = read_state(path) if path else None, None
+    if path and content and metadata.get("bosses") and console_of(rom) == GBA:
+        check_gba_state(content, path.name)
+        boss = find_boss(content, path.name, metadata["bosses"])
+    return Task(
+        game=integration.name,
+        rom=rom,
+        state_name=path.stem if path else "PowerOn",
+        state=content,
+        boss=boss,
+        data=boss.placed_in(data) if boss else data,
+        scenario=scenario,
+        scripts=tuple((script.name, read_file(script, LARGEST_TEXT)) for script in lua),
+        is_stock=integration.is_stock("data.json"),
+        suspects=integration.suspects(path, *lua),
     )
-    if not (state := state or default_state(integration)):
-        return task
-    path = integration.state(state)
-    content = read_state(path)
-    task = replace(task, state_name=path.stem, state=content)
-    if "bosses" not in metadata or console_of(rom) != GBA:
-        return task
-    check_gba_state(content, path.name)
-    boss = find_boss(content, path.name, metadata["bosses"])
-    return replace(task, boss=boss, data=boss.placed_in(data))
 
 
 def default_state(integration: Integration) -> str | None:
@@ -79,7 +85,6 @@ def file_faults(integration: Integration) -> Faults:
     data, scenario = documents
     path = integration.rom()
     yield from rom_faults(integration)
-    yield from metadata_faults(integration.metadata())
     yield from data_faults(data)
     if isinstance(data.get("info"), dict):
         yield from scenario_faults(scenario, data["info"], button_names(console_of(path)))

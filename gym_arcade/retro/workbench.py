@@ -34,7 +34,7 @@ class Workbench:
         self.buttons = button_names(self.console)
         start = state or (None if power_on or sav else default_state(self.integration))
         path = self.integration.state(start) if start else None
-        self._open: Emulator | None = host(Emulator, rom)
+        self._open: Emulator | None = host(Emulator, rom, suspects=self.integration.suspects(path, sav))
         try:
             if sav:
                 self._load_save(sav)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.checker import check
-from gym_arcade.retro.faults import data_faults, metadata_faults, scenario_faults
+from gym_arcade.retro.faults import data_faults, metadata_faults
+from gym_arcade.retro.scenario import scenario_faults
 from tests.retro.games import ARENA, BOSS_HP, arena_copy, arena_state, make, stand_in_for_aria
 
 SOUND = {

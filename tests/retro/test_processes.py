@@ -11,10 +11,18 @@ from gymnasium.vector import AsyncVectorEnv
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.hosting import WorkerDied, host_apart
+from gym_arcade.retro.hosting import WorkerDied, host
 from tests.retro.games import ARENA, arena_copy, make, make_vec
 
 ID = "gym_arcade:gym_arcade/BossArena-v0"
+
+
+def is_gone(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def test_a_second_environment_plays_as_the_first():
@@ -23,8 +31,8 @@ def test_a_second_environment_plays_as_the_first():
         for step in range(80):
             np.testing.assert_equal(first.step(step % 6), second.step(step % 6))
         assert np.array_equal(first.render(), second.render())
-        worker = second.unwrapped._session.process
-    assert worker.poll() == 0
+        worker = second.unwrapped._session.pid
+    assert is_gone(worker)
 
 
 def test_daemonic_workers_forked_beside_a_running_emulator_agree_with_make_vec(tmp_path):
@@ -51,14 +59,14 @@ def test_stable_baselines3_workers_run_beside_a_running_emulator():
 def test_each_game_has_a_process_and_a_dead_one_is_an_error():
     with make_vec(2) as envs:
         envs.reset(seed=0)
-        processes = [worker.process for worker in envs.unwrapped._workers]
-        os.kill(processes[0].pid, signal.SIGINT)
+        processes = [worker.pid for worker in envs.unwrapped._workers]
+        os.kill(processes[0], signal.SIGINT)
         envs.step([0, 0])
-        processes[1].kill()
+        os.kill(processes[1], signal.SIGKILL)
         for _ in range(2):
             with pytest.raises(WorkerDied, match="exit code -9"):
                 envs.step([0, 0])
-    assert [process.poll() for process in processes] == [0, -9]
+    assert all(map(is_gone, processes))
     with pytest.raises(ClosedEnvironmentError):
         envs.reset()
 
@@ -70,6 +78,6 @@ def test_a_fault_found_in_a_worker_reaches_the_user(tmp_path):
 
 
 def test_the_reply_to_an_interrupted_call_is_not_taken_for_the_next():
-    with closing(host_apart(Emulator, ARENA / "rom.gba")) as emulator:
+    with closing(host(Emulator, ARENA / "rom.gba", suspects=["rom.gba"])) as emulator:
         emulator.send("screen")
         assert emulator.frame_rate() == pytest.approx(59.7275, abs=1e-3)

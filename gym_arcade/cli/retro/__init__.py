@@ -1,4 +1,7 @@
-"""`gym-arcade retro`: ROMs, start states and integrations. Each subcommand is a module here with `main(args)`."""
+"""`gym-arcade retro`: ROMs, start states and integrations. Each subcommand is a module here with `main(args)`.
+
+Each imports the emulator only once its arguments are parsed, so that `--help` is quick and needs no extra.
+"""
 
 from collections.abc import Sequence
 

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from gym_arcade.cli.console import parse, print_json, print_table
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.checker import Play, check
-from gym_arcade.retro.inputs import MOST_FRAMES
+
+if TYPE_CHECKING:
+    from gym_arcade.retro.checker import Play
 
 
 def run(game: str, /, state: str | None = None, frames: int = 3600, json: bool = False) -> None:
@@ -17,6 +19,9 @@ def run(game: str, /, state: str | None = None, frames: int = 3600, json: bool =
         frames: How long to play.
         json: Print the report as JSON.
     """
+    from gym_arcade.retro.checker import check
+    from gym_arcade.retro.inputs import MOST_FRAMES
+
     report = check(game, state, checks.whole("--frames", frames, 1, MOST_FRAMES))
     if json:
         print_json(asdict(report))
@@ -32,7 +37,7 @@ def run(game: str, /, state: str | None = None, frames: int = 3600, json: bool =
         raise InvalidInput(f"{report.game} has {count} fault{'s' * (count > 1)}; the report says what to change")
 
 
-def _print_play(play: Play) -> None:
+def _print_play(play: "Play") -> None:
     print(f"Played {play.frames:,} frames at random from {play.state}" + (f", {play.boss}." if play.boss else "."))
     print_table(
         ("variable", "first", "last", "lowest", "highest", "changes"),

@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gym_arcade.cli.console import parse
-from gym_arcade.retro.importing import import_file
 
 
 def run(file: Path, /, game: str | None = None, name: str | None = None, force: bool = False) -> None:
@@ -14,6 +13,8 @@ def run(file: Path, /, game: str | None = None, name: str | None = None, force: 
         name: What to call a start state.
         force: Replace a file that is already there.
     """
+    from gym_arcade.retro.importing import import_file
+
     print(import_file(file, game, name, force=force))
 
 

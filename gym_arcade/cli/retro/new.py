@@ -3,7 +3,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gym_arcade.cli.console import parse
-from gym_arcade.retro.importing import scaffold
 
 
 def run(rom: Path, /, out: Path | None = None) -> None:
@@ -13,6 +12,8 @@ def run(rom: Path, /, out: Path | None = None) -> None:
         rom: The ROM, zipped or not.
         out: The new folder. By default it is named after the ROM and its console.
     """
+    from gym_arcade.retro.importing import scaffold
+
     folder = shlex.quote(str(scaffold(rom, out)))
     print(f"Made {folder}. Next:")
     print(f"  gym-arcade retro capture {folder}")

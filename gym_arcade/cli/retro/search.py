@@ -2,13 +2,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gym_arcade.cli.console import parse, print_json, print_table
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.inputs import Press, read_inputs
-from gym_arcade.retro.search import Candidate, RamSearch
-from gym_arcade.retro.workbench import Workbench
-from gym_arcade.ui.retro_search import search_by_keyboard
+
+if TYPE_CHECKING:
+    from gym_arcade.retro.search import Candidate, RamSearch
+    from gym_arcade.retro.workbench import Workbench
 
 
 def run(
@@ -32,6 +33,9 @@ def run(
         force: Replace a variable of the same name.
         json: Print the candidates as JSON.
     """
+    from gym_arcade.retro.workbench import Workbench
+    from gym_arcade.ui.retro_search import search_by_keyboard
+
     if pick is not None and name is None:
         raise InvalidInput("--pick needs --name, the name to write it under")
     with Workbench(game, state) as bench:
@@ -54,7 +58,9 @@ def run(
         print_json({"left": len(search), "candidates": [one._asdict() for one in rows]})
 
 
-def _search_by_script(bench: Workbench, script: Path) -> RamSearch:
+def _search_by_script(bench: "Workbench", script: Path) -> "RamSearch":
+    from gym_arcade.retro.inputs import Press, read_inputs
+
     search = bench.search()
     for step in read_inputs(script, bench.buttons, clues=True):
         if isinstance(step, Press):
@@ -64,7 +70,7 @@ def _search_by_script(bench: Workbench, script: Path) -> RamSearch:
     return search
 
 
-def _choose(search: RamSearch, rows: list[Candidate], pick: int | None, may_ask: bool) -> Candidate:
+def _choose(search: "RamSearch", rows: list["Candidate"], pick: int | None, may_ask: bool) -> "Candidate":
     if pick is None and (answer := search.answer()):
         return answer
     # Play by hand cannot be repeated, so ask now.
