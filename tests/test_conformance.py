@@ -15,6 +15,7 @@ from gymnasium.vector import AutoresetMode
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import ENVIRONMENTS, qualified
+from gym_arcade.wrappers import VectorFrameStack
 
 
 def ids_of(*families):
@@ -219,3 +220,27 @@ def test_an_oversized_batch_is_refused_at_once(make_vec):
         make_vec(10**9)
     with pytest.raises(InvalidInput, match="frame_stack"):
         make_vec(1, frame_stack=10**6)
+    envs = make_vec(20_000, render_mode="rgb_array", frame_stack=1)
+    envs.reset(seed=0)
+    with pytest.raises(InvalidInput, match="a picture of every game"):
+        envs.render()
+
+
+@pytest.mark.parametrize("env_id", [name for name in BUILT_IN if "Pixels" in name])
+def test_oversized_observations_are_refused_at_once(make, make_vec):
+    with pytest.raises(InvalidInput, match="one observation"):
+        make(screen_size=(4096, 4096), frame_stack=64)
+    with pytest.raises(InvalidInput, match="one batch"):
+        make_vec(2**20)
+    with pytest.raises(InvalidInput, match="one batch"):
+        VectorFrameStack(make_vec(4096), 64)
+
+
+@built_in
+def test_a_large_batch_is_seeded_as_singles_are(make, make_vec):
+    env, envs = make(), make_vec(40)
+    envs.reset()
+    assert len(set(envs.unwrapped.states["stream"].tolist())) == 40
+    assert same(envs.reset(seed=[None] * 20 + [*range(2**40, 2**40 + 20)])[0][-1], env.reset(seed=2**40 + 19)[0])
+    for _ in range(25):
+        assert same(envs.step(np.zeros(40, int))[0][-1], env.step(0)[0])

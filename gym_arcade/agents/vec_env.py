@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import compress, repeat
 from typing import Any
 
 import gymnasium
@@ -16,6 +17,8 @@ from gym_arcade.agents.vector import make_vector, require_others_untouched, with
 from gym_arcade.engine.autoreset import AutoresetVectorEnv
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
+
+TIME_OUT = "TimeLimit.truncated"
 
 
 class SB3VecEnv(VecEnv):
@@ -33,7 +36,7 @@ class SB3VecEnv(VecEnv):
         self.metadata = dict(vector_env.metadata)
         self._restarts_itself = autoreset_mode_of(vector_env) is AutoresetMode.SAME_STEP
         self._own: Callable[[Any], Any] = np.asarray if isinstance(vector_env, AutoresetVectorEnv) else _copied
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._returns, self._began, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64), 0
         self._born = time.time()
 
     def reset(self) -> Any:
@@ -42,8 +45,8 @@ class SB3VecEnv(VecEnv):
         observations, infos = self.vector_env.reset(seed=_shortest(self._seeds), options=self._options[0] or None)
         self._reset_seeds()
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
-        self.reset_infos = _split(infos, self.num_envs)
+        self._returns[:], self._began[:] = 0, self._steps
+        self.reset_infos = _split(infos, self.num_envs, {})
         return self._own(observations)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -53,33 +56,38 @@ class SB3VecEnv(VecEnv):
         observations, rewards, terminated, truncated, batch_infos = self.vector_env.step(self._actions)
         observations, dones = self._own(observations), np.logical_or(terminated, truncated)
         self._returns += rewards
-        self._lengths += 1
-        rewards, timed_out = np.array(rewards, np.float32), dones & np.logical_not(terminated)
-        infos = _split({**batch_infos, "TimeLimit.truncated": timed_out}, self.num_envs)
-        if ended := dones.nonzero()[0].tolist():
+        self._steps += 1
+        infos = _split(batch_infos, self.num_envs, {TIME_OUT: False})
+        if np.count_nonzero(dones):
+            ended = dones.nonzero()[0]
             if self._restarts_itself:
                 self._unpack_finals(ended, infos, batch_infos)
             else:
                 observations = self._restart(ended, dones, infos, observations)
-            elapsed = round(time.time() - self._born, 6)
-            for i in ended:
-                infos[i]["episode"] = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": elapsed}
-            self._returns[dones], self._lengths[dones] = 0, 0
-        return observations, rewards, dones, infos
+            self._close_episodes(ended, np.asarray(terminated)[ended], infos)
+        return observations, np.array(rewards, np.float32), dones, infos
 
-    def _unpack_finals(self, ended: list[int], infos: list[dict], batch_infos: dict) -> None:
-        for i, final_info in zip(ended, _split(batch_infos.get("final_info", {}), self.num_envs, ended), strict=True):
-            final_info["TimeLimit.truncated"] = infos[i].pop("TimeLimit.truncated")
-            final_info["terminal_observation"] = batch_infos["final_obs"][i]
+    def _unpack_finals(self, ended: np.ndarray, infos: list[dict], batch_infos: dict) -> None:
+        final_infos = _split(batch_infos.get("final_info", {}), len(ended), {}, ended)
+        for i, final_info, final_obs in zip(ended.tolist(), final_infos, batch_infos["final_obs"][ended], strict=True):
+            final_info["terminal_observation"] = final_obs
+            del infos[i][TIME_OUT]
             self.reset_infos[i], infos[i] = infos[i], final_info
 
-    def _restart(self, ended: list[int], dones: np.ndarray, infos: list[dict], finals: Any) -> Any:
+    def _restart(self, ended: np.ndarray, dones: np.ndarray, infos: list[dict], finals: Any) -> Any:
         rows = list(iterate(self.vector_env.observation_space, finals))
         observations, reset_infos = self.vector_env.reset(options={"reset_mask": dones.copy()})
         require_others_untouched(self.vector_env, dones, finals, observations)
-        for i, reset_info in zip(ended, _split(reset_infos, self.num_envs, ended), strict=True):
+        for i, reset_info in zip(ended.tolist(), _split(reset_infos, len(ended), {}, ended), strict=True):
             infos[i]["terminal_observation"], self.reset_infos[i] = rows[i], reset_info
         return self._own(observations)
+
+    def _close_episodes(self, ended: np.ndarray, terminated: np.ndarray, infos: list[dict]) -> None:
+        elapsed = round(time.time() - self._born, 6)
+        columns = ended, terminated, self._returns[ended], self._steps - self._began[ended]
+        for i, died, total, length in zip(*(column.tolist() for column in columns), strict=True):
+            infos[i][TIME_OUT], infos[i]["episode"] = not died, {"r": total, "l": length, "t": elapsed}
+        self._returns[ended], self._began[ended] = 0, self._steps
 
     def get_images(self) -> Sequence[Any]:
         return self.vector_env.render() or [None] * self.num_envs
@@ -150,19 +158,20 @@ def _copied(observations: Any) -> Any:
     return tuple(map(_copied, observations)) if isinstance(observations, tuple) else np.array(observations)
 
 
-def _split(infos: dict[str, Any], count: int, which: list[int] | None = None) -> list[dict[str, Any]]:
-    """Gymnasium's dictionary of arrays as SB3's list of dictionaries, for all games or for some."""
-    rows: list[dict[str, Any]] = [{} for _ in which or range(count)]
+def _split(infos: dict[str, Any], count: int, start: dict[str, Any], which: Any = slice(None)) -> list[dict[str, Any]]:
+    """Gymnasium's dictionary of arrays as SB3's list of dictionaries, each built on `start`, for `count` games."""
+    rows = list(map(dict.copy, repeat(start, count)))
     for key, column in infos.items():
         if key in ("final_obs", "final_info") or (key.startswith("_") and key[1:] in infos):
             continue
         if isinstance(column, dict):
-            values = _split(column, count, which)
+            values: Any = _split(column, count, {}, which)
         else:
-            column = np.asarray(column)[which or slice(None)]
-            values = column.tolist() if column.ndim == 1 else list(column)
-        present = infos["_" + key][which or slice(None)].tolist() if "_" + key in infos else [True] * len(rows)
-        for row, value, is_present in zip(rows, values, present, strict=True):
-            if is_present:
-                row[key] = value
+            column = np.asarray(column)[which]
+            values = column.tolist() if column.ndim == 1 else column
+        pairs: Any = zip(rows, values, strict=True)
+        if "_" + key in infos and np.count_nonzero(present := infos["_" + key][which]) < count:
+            pairs = compress(pairs, present)
+        for row, value in pairs:
+            row[key] = value
     return rows

@@ -15,6 +15,8 @@ from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.registration import NAMESPACE, qualified
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
+MAX_SIDE_BY_SIDE = 2**14
+
 
 def spec_of(env_id: str) -> EnvSpec:
     """The registration of an id, which may start with a module to import, as in "my_games:Pong-v0"."""
@@ -31,6 +33,7 @@ def make_vector(env_id: str, num_envs: int, autoreset_mode: AutoresetMode, **key
     with _as_invalid_input(env_id):
         if spec.namespace == NAMESPACE and spec.vector_entry_point:
             return gymnasium.make_vec(spec, num_envs, autoreset_mode=autoreset_mode, **keywords)
+        checks.whole(f"the number of environments of {env_id}", num_envs, 1, MAX_SIDE_BY_SIDE)
         return gymnasium.make_vec(spec, num_envs, "sync", {"autoreset_mode": autoreset_mode}, **keywords)
 
 

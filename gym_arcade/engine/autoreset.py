@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.batches import FreshArrays, batched
 from gym_arcade.errors import InvalidInput
 
 Infos = dict[str, Any]
@@ -34,11 +34,8 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         self, num_envs: int, observation_space: Box, action_count: int, autoreset_mode: AutoresetMode | str
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_ENVS)
-        if (size := self.num_envs * observation_space.low.nbytes) > checks.MAX_BATCH_BYTES:
-            raise InvalidInput(
-                f"one batch of observations would take {size / 2**30:,.1f} GiB, and the limit is "
-                f"{checks.MAX_BATCH_BYTES // 2**30} GiB; use fewer games or smaller observations"
-            )
+        self.observation_space = batched(observation_space, self.num_envs)
+        self._observations = FreshArrays(self.observation_space.shape, observation_space.dtype)
         self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = observation_space
@@ -48,11 +45,6 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         self._everyone = np.ones(self.num_envs, bool)
         self._ended = np.zeros(self.num_envs, bool)
         self._started = False
-
-    @cached_property
-    def observation_space(self) -> Space:  # type: ignore[override]
-        """Built on demand, because its bounds take four times the memory of a batch."""
-        return batch_space(self.single_observation_space, self.num_envs)
 
     @abstractmethod
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
@@ -101,8 +93,7 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         return observations, rewards, terminated, truncated, infos
 
     def _new_observations(self) -> np.ndarray:
-        space: Any = self.single_observation_space
-        return np.empty((self.num_envs, *space.shape), space.dtype)
+        return self._observations.new()
 
     def _require_start(self) -> None:
         if not self._started:

@@ -15,6 +15,7 @@ MAX_ENVS = 2**20
 MAX_FRAME_STACK = 64
 MAX_FRAME_SKIP = 1000
 MAX_SCREEN_SIDE = 4096
+MAX_OBSERVATION_BYTES = 256 * 2**20
 MAX_BATCH_BYTES = 4 * 2**30
 
 
@@ -89,6 +90,22 @@ def screen_size(value: Any, smallest: int = 8) -> tuple[int, int]:
         raise InvalidInput(f"screen_size must be two whole numbers, such as (84, 84), not {value!r}")
     first, second = (whole("each side of screen_size", side, smallest, MAX_SCREEN_SIDE) for side in value)
     return first, second
+
+
+def observation_bytes(size: int) -> None:
+    """One observation's space takes four times its memory, and is built before any batch."""
+    _at_most("one observation", size, MAX_OBSERVATION_BYTES, "use a smaller screen_size or frame_stack")
+
+
+def batch_bytes(what: str, size: int) -> None:
+    _at_most(what, size, MAX_BATCH_BYTES, "use fewer games or smaller observations")
+
+
+def _at_most(what: str, size: int, limit: int, cure: str) -> None:
+    if size > limit:
+        raise InvalidInput(
+            f"{what} would take {size / 2**20:,.0f} MiB, and the limit is {limit // 2**20:,} MiB; {cure}"
+        )
 
 
 def action(value: Any, count: int) -> int:

@@ -54,6 +54,7 @@ class Game(ABC):
         self.rules = rules
         self.frame_stack = checks.frame_stack(frame_stack)
         self.frame_skip = checks.frame_skip(frame_skip)
+        checks.observation_bytes(frame_space.low.nbytes * self.frame_stack)
         low, high = (np.concatenate([bound] * self.frame_stack) for bound in (frame_space.low, frame_space.high))
         self.observation_space = Box(low, high, dtype=frame_space.dtype.type)
 

@@ -59,6 +59,12 @@ def uniform(stream: Stream, low: float, high: float) -> float:
 
 
 @kernel
+def step_all(streams: np.ndarray) -> None:
+    for stream in streams:
+        _next_bits(stream)
+
+
+@kernel
 def _next_bits(stream: Stream) -> U64:
     low = stream.low * MULTIPLIER_LOW
     high = _high_product(stream.low, MULTIPLIER_LOW) + stream.low * MULTIPLIER_HIGH + stream.high * MULTIPLIER_LOW

@@ -14,6 +14,7 @@ from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
 from gym_arcade.engine.game import Game
 from gym_arcade.engine.records import fields_of
+from gym_arcade.engine.seeding import streams_from
 from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
@@ -151,16 +152,21 @@ class GameVectorEnv(_View, AutoresetVectorEnv):
         self._stepper.look_batch(self.states, self.game.rules, self._history, mask, restart, out)
 
     def _seed(self, mask: np.ndarray, seeds: Sequence[int | None]) -> None:
-        streams = self.states["stream"]
-        for index in mask.nonzero()[0].tolist():
-            if seeds[index] is not None or not self._started:
-                streams[index] = stream_from(np.random.default_rng(seeds[index]))
+        chosen = np.array(seeds, object)
+        missing = np.equal(chosen, None)  # type: ignore[call-overload]
+        if self._started:
+            mask = mask & ~missing
+        else:
+            chosen[missing] = np.random.default_rng().integers(2**63, size=missing.sum())
+        self.states["stream"][mask] = streams_from(chosen[mask].tolist())
 
     def render(self) -> tuple[np.ndarray, ...] | None:
         self._require_start()
         if self.render_mode != "rgb_array":
             return None
-        return tuple(self.game.draw(self.states, index) for index in range(self.num_envs))
+        first = self.game.draw(self.states, 0)
+        checks.batch_bytes("a picture of every game", first.nbytes * self.num_envs)
+        return first, *(self.game.draw(self.states, index) for index in range(1, self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._threads.close()

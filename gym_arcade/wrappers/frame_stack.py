@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Space
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
-from gymnasium.vector.utils import batch_space
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.batches import FreshArrays, batched
 from gym_arcade.errors import InvalidInput
 
 COLOUR_CHANNELS = (1, 3, 4)
@@ -49,7 +49,7 @@ class VectorFrameStack(VectorWrapper):
         super().__init__(envs)
         self._stacks = _Stacks(envs.single_observation_space, envs.num_envs, n, channels_last)
         self.single_observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
-        self.observation_space = batch_space(self._stacks.space, envs.num_envs)
+        self.observation_space = self._stacks.batch_space
         self._mode = autoreset_mode_of(envs)
         self._ended = np.zeros(envs.num_envs, bool)
 
@@ -59,7 +59,7 @@ class VectorFrameStack(VectorWrapper):
         frames, infos = self.env.reset(seed=seed, options=options and dict(options))
         self._stacks.fill(mask, frames[mask])
         self._ended[mask] = False
-        return self._stacks.read(slice(None)), infos
+        return self._stacks.read(), infos
 
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict]:
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
@@ -67,13 +67,13 @@ class VectorFrameStack(VectorWrapper):
         self._stacks.push(frames)
         if self._mode is AutoresetMode.SAME_STEP:
             restarted = ended
-            if ended.any():
+            if np.count_nonzero(ended):
                 infos = infos | {"final_obs": self._stack_finals(infos["final_obs"], ended)}
         else:
             restarted, self._ended = self._ended, ended
-        if restarted.any():
+        if np.count_nonzero(restarted):
             self._stacks.fill(restarted, frames[restarted])
-        return self._stacks.read(slice(None)), rewards, terminated, truncated, infos
+        return self._stacks.read(), rewards, terminated, truncated, infos
 
     def _stack_finals(self, final_frames: np.ndarray, ended: np.ndarray) -> np.ndarray:
         stacks = np.empty(self.num_envs, object)
@@ -103,9 +103,12 @@ class _Stacks:
             self._frame_shape = (shape[2], *shape[:2]) if self._channels_last else shape
         else:
             self._frame_shape = (1, *shape) if len(shape) == 2 and space.dtype == np.uint8 else (space.low.size,)
+        checks.observation_bytes(space.low.nbytes * self.depth)
         low, high = (np.concatenate([self._arranged(bound)[0]] * self.depth) for bound in (space.low, space.high))
         self.space = Box(low, high, dtype=low.dtype.type)
+        self.batch_space = batched(self.space, count)
         self._ring = np.zeros((count, self.depth, *self._frame_shape), space.dtype)
+        self._batches = FreshArrays(self._ring.shape, space.dtype)
         self._orders = [np.roll(np.arange(self.depth), -1 - newest) for newest in range(self.depth)]
         self._newest: int | None = None
 
@@ -122,12 +125,13 @@ class _Stacks:
     def replace_newest(self, which: int | slice, frames: Any) -> None:
         self._ring[which, self._newest] = self._arranged(frames)
 
-    def read(self, which: int | slice) -> np.ndarray:
-        """A new array: one stack for an index, a batch for a slice."""
+    def read(self, which: int | None = None) -> np.ndarray:
+        """A new array: one stack, or by default the whole batch."""
         order, shape = self._orders[self._newest or 0], self.space.shape
-        if isinstance(which, int):
+        if which is not None:
             return self._ring[which].take(order, axis=0).reshape(shape)
-        return self._ring[which].take(order, axis=1).reshape(-1, *shape)
+        # In its default mode, `take` works in a buffer of its own and then copies that.
+        return self._ring.take(order, 1, self._batches.new(), "clip").reshape(-1, *shape)
 
     def _arranged(self, frames: Any) -> np.ndarray:
         """One frame or a batch, as a batch in the stack's layout."""

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.engine.game import State
+from gym_arcade.engine.seeding import streams_from
 from gym_arcade.engine.streams import integer_below, skip_to_next_episode, stream_from, uniform
 
 
@@ -18,6 +19,14 @@ def test_draws_equal_numpys(seed, counts):
             assert integer_below(stream, count) == generator.integers(count)
         else:
             assert uniform(stream, -3.0, 5.0) == generator.uniform(-3, 5)
+
+
+@given(
+    st.sampled_from([2**8, 2**32, 2**64 - 1, 2**200]).flatmap(lambda top: st.lists(st.integers(0, top), max_size=40))
+)
+def test_streams_seeded_together_start_where_numpys_do(seeds):
+    for batch in (seeds, [*seeds, 2**32 - 1, 2**32, 2**64 - 1, *range(20)]):
+        assert streams_from(batch).tolist() == [stream_of(seed).tolist() for seed in batch]
 
 
 def test_no_two_episodes_of_neighbouring_seeds_start_alike():
