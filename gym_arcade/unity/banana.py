@@ -1,6 +1,7 @@
 """`BananaUnity-v0`: Udacity's own Banana players, with the spaces of the built-in game."""
 
 import io
+import math
 import os
 from collections import deque
 from typing import Any
@@ -135,12 +136,14 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         agents = [agent for brain in report.brains for agent in brain.value.agents]
         if len(agents) != 1:
             raise self._player.failure(f"reported {len(agents)} agents, where Udacity's Banana builds have one")
+        if not math.isfinite(agents[0].reward):
+            raise self._player.failure(f"sent a reward of {agents[0].reward}")
         return report, agents[0]
 
     def _read(self, data: bytes) -> api4.Output:
         try:
             message = api4.FromPlayer.loads(data)
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, OverflowError) as error:
             raise self._player.failure(f"sent a message that is not {api4.VERSION}: {error}") from error
         if message.header.status != api4.OK:
             raise self._player.failure(f"quit, with status {message.header.status}")
@@ -148,12 +151,23 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
 
     def _frame(self, agent: api4.Agent) -> np.ndarray:
         try:
-            if self._visual:
-                picture = np.asarray(Image.open(io.BytesIO(agent.images[0])).convert("RGB"))
-                return np.ascontiguousarray(picture.transpose(2, 0, 1)).reshape(3, SIDE, SIDE)
-            return np.frombuffer(agent.observation, api4.FLOAT).reshape(LOW.shape).clip(LOW, HIGH)
-        except (ValueError, IndexError, OSError) as error:
+            return _picture(agent.images[0]) if self._visual else _vector(agent.observation)
+        except (ValueError, IndexError, OSError, SyntaxError, Image.DecompressionBombError) as error:
             raise self._player.failure(f"sent an observation that cannot be read: {error}") from error
+
+
+def _picture(file: bytes) -> np.ndarray:
+    image = Image.open(io.BytesIO(file), formats=("JPEG", "PNG"))
+    if image.size != (SIDE, SIDE):
+        raise ValueError(f"its size is {image.size}")
+    return np.ascontiguousarray(np.asarray(image.convert("RGB")).transpose(2, 0, 1))
+
+
+def _vector(floats: bytes) -> np.ndarray:
+    values = np.frombuffer(floats, api4.FLOAT).reshape(LOW.shape)
+    if np.isnan(values).any():
+        raise ValueError("it holds NaN")
+    return values.clip(LOW, HIGH)
 
 
 def _is_banana(brain: api4.Brain) -> bool:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.errors import InvalidInput, UnknownKeyword
+from gym_arcade.engine import checks
+from gym_arcade.errors import InvalidInput
 
 DEFAULT_TIMEOUT = 30.0
+MAX_PLAYERS = 256
 
 
 def positive(name: str, value: Any, highest: float = math.inf) -> float:
@@ -21,9 +23,8 @@ def positive(name: str, value: Any, highest: float = math.inf) -> float:
 
 
 def refuse_unknown(keywords: dict[str, Any], taker: Callable[..., Any]) -> None:
-    known = [name for name, given in inspect.signature(taker).parameters.items() if given.kind != given.VAR_KEYWORD]
-    if unknown := keywords.keys() - known:
-        raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
+    parameters = inspect.signature(taker).parameters.values()
+    checks.keywords(keywords, [given.name for given in parameters if given.kind != given.VAR_KEYWORD])
 
 
 def player_seed(seed: int | None) -> int:

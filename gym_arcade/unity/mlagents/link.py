@@ -1,9 +1,12 @@
 """mlagents-envs' low-level API, run over our own player and server. Its server would listen on every interface."""
 
 import atexit
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
 
 from gym_arcade.errors import ArcadeError, needs_extra
 from gym_arcade.unity.player import Player
@@ -17,6 +20,8 @@ with needs_extra("mlagents"):
 
 OK = 200
 FRAMES_PER_SECOND = 60
+MAX_ACTIONS = 2**16
+MAX_SENSOR_SIZE = 2**26
 
 
 class Link(UnityEnvironment):
@@ -24,6 +29,8 @@ class Link(UnityEnvironment):
 
     def __init__(self, player: Player, seed: int, time_scale: float, parameters: Mapping[str, float]) -> None:
         self.player, self._relay = player, _Communicator(player)
+        self.pictures: dict[str, list[bool]] = {}
+        """For each of a behavior's sensors, whether it sends 8-bit pictures."""
         engine, values = EngineConfigurationChannel(), EnvironmentParametersChannel()
         if time_scale == 1:
             engine.set_configuration_parameters(time_scale=1)
@@ -48,15 +55,28 @@ class Link(UnityEnvironment):
             self.reset()
 
     def act(self, behavior: str, continuous: Any, discrete: Any) -> None:
-        self.set_actions(behavior, ActionTuple(continuous, discrete))
+        with self._blaming_player():
+            self.set_actions(behavior, ActionTuple(continuous, discrete))
 
     def advance(self) -> None:
         with self._blaming_player():
             self.step()
 
-    def pictures(self, behavior: str) -> list[bool]:
-        """For each of a behavior's sensors, whether it sends 8-bit pictures."""
-        return self._relay.pictures[behavior]
+    def _update_behavior_specs(self, output: Any) -> None:
+        known = dict(self._env_specs)
+        super()._update_behavior_specs(output)
+        self._env_specs.update(known)  # Our spaces were made from the first, so later messages are held to it.
+        for behavior in self._env_specs.keys() - known.keys():
+            _check_spec(behavior, self._env_specs[behavior])
+            sensors = output.rl_output.agentInfos[behavior].value[0].observations
+            self.pictures[behavior] = [bool(one.compression_type) and len(one.shape) == 3 for one in sensors]
+
+    def _update_state(self, output: Any) -> None:
+        super()._update_state(output)
+        # The library looks for these in every sensor but those with three axes.
+        batches = (batch for pair in self._env_state.values() for steps in pair for batch in steps.obs)
+        if not all(np.isfinite(batch).all() for batch in batches if batch.ndim == 4):
+            raise ValueError("a sensor with three axes has NaN or infinite values")
 
     @contextmanager
     def _blaming_player(self) -> Iterator[None]:
@@ -72,7 +92,6 @@ class Link(UnityEnvironment):
 class _Communicator:
     def __init__(self, player: Player) -> None:
         self._player = player
-        self.pictures: dict[str, list[bool]] = {}
 
     def initialize(self, inputs: Any, poll_callback: Any = None) -> Any:
         hello = UnityMessageProto.FromString(self._player.exchange())
@@ -92,13 +111,25 @@ class _Communicator:
             raise self._player.failure(f"quit, with status {message.header.status}")
         report = message.unity_output.rl_output
         report.ClearField("side_channel")  # Statistics for Unity's trainer. Each would bring a warning.
-        for behavior, agents in report.agentInfos.items():
+        for agents in report.agentInfos.values():
             for agent in agents.value:
-                self.pictures[behavior] = [bool(sensor.compression_type) for sensor in agent.observations]
                 for sensor in agent.observations:
                     if sensor.compression_type:
                         _declare_channels_last(sensor)
         return message.unity_output
+
+
+def _check_spec(behavior: str, spec: Any) -> None:
+    """The library, and our spaces, allocate whatever a player declares."""
+    continuous, branches = spec.action_spec
+    if continuous < 0 or min(branches, default=1) < 1 or continuous + sum(branches) > MAX_ACTIONS:
+        raise ValueError(f"{behavior} has {continuous} and {branches} actions; the limit is {MAX_ACTIONS:,} in all")
+    for sensor in spec.observation_specs:
+        shape = sensor.shape
+        if len(shape) not in (1, 2, 3) or len(shape) != len(sensor.dimension_property) or min(shape) < 0:
+            raise ValueError(f"{behavior} has a sensor of shape {shape} with {len(sensor.dimension_property)} axes")
+        if math.prod(shape) > MAX_SENSOR_SIZE:
+            raise ValueError(f"{behavior} has a sensor of shape {shape}; the limit is {MAX_SENSOR_SIZE:,} values")
 
 
 def has_channels_first(shape: Sequence[int], properties: Sequence[int]) -> bool:

@@ -74,7 +74,9 @@ class Scene:
             self._link.restart()
             self._name = self._choose_behavior()
             spec = self._link.behavior_specs[self._name]
-            self.sensors = Sensors(spec.observation_specs, self._link.pictures(self._name))
+            if not (spec.observation_specs and any(spec.action_spec)):
+                raise self._link.player.failure(f"gives {self._name} no sensors or no actions; add them in Unity")
+            self.sensors = Sensors(spec.observation_specs, self._link.pictures[self._name])
             self.actuators = Actuators(spec.action_spec)
             count = self.agents or len({agent for steps in self._link.get_steps(self._name) for agent in steps})
             self.seats = [Seat(self.sensors.blank(), self.actuators.allowed(None, 0)) for _ in range(count)]

@@ -1,6 +1,5 @@
 """A build with many agents, as a `VectorEnv`."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -20,8 +19,6 @@ from gym_arcade.unity.mlagents.env import MLAgentsEnv
 from gym_arcade.unity.mlagents.scene import Ending, Scene, Seat
 from gym_arcade.unity.mlagents.spaces import Action
 
-MAX_PLAYERS = 256
-
 
 class MLAgentsVectorEnv(VectorEnv):
     """Every agent of a build, in as many players as `num_envs` takes. Gymnasium's default of 1 means one player."""
@@ -34,9 +31,8 @@ class MLAgentsVectorEnv(VectorEnv):
         **keywords: Any,
     ) -> None:
         settings.refuse_unknown(keywords, Scene)
-        num_envs = checks.whole("num_envs", num_envs)
-        unlimited = max_episode_steps is None or max_episode_steps == -1
-        self._max_steps = math.inf if unlimited else checks.whole("max_episode_steps", max_episode_steps)
+        num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_ENVS)
+        self._max_steps = checks.max_episode_steps(max_episode_steps)
         self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**MLAgentsEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self._scenes = _open_scenes(num_envs, keywords)
@@ -53,10 +49,8 @@ class MLAgentsVectorEnv(VectorEnv):
         """Restart every agent, or those in `options["reset_mask"]`. A player takes the seed of its first agent."""
         if self.closed:
             raise ClosedEnvironmentError("this environment is closed; make another")
-        seeds = self._seeds(seed)
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise InvalidInput(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}")
+        seeds = checks.seeds(seed, self.num_envs) or [None] * self.num_envs
+        mask = checks.reset_mask(options, self.num_envs)
         if not mask.all() and not self._ready:
             raise ResetNeeded("call reset() on every agent first")
         # An agent whose episode has ended has already begun the next. Any other restarts only with its whole scene.
@@ -141,13 +135,6 @@ class MLAgentsVectorEnv(VectorEnv):
     def _rows(self) -> list[tuple[Scene, range]]:
         return [(scene, range(k * self._agents, (k + 1) * self._agents)) for k, scene in enumerate(self._scenes)]
 
-    def _seeds(self, seed: Any) -> list[int | None]:
-        if np.ndim(seed) == 0:
-            return [None if seed is None else checks.seed(seed) + i for i in range(self.num_envs)]
-        if len(seed) != self.num_envs:
-            raise InvalidInput(f"give one seed, or one for each of the {self.num_envs} agents, not {len(seed)}")
-        return [None if one is None else checks.seed(one) for one in seed]
-
     @contextmanager
     def _in_progress(self) -> Iterator[None]:
         """After a failure or an interruption, only a full reset will do."""
@@ -160,10 +147,10 @@ def _open_scenes(num_envs: int, keywords: dict[str, Any]) -> list[Scene]:
     scenes = [Scene(**keywords)]
     try:
         agents = len(scenes[0].seats)
-        if num_envs > 1 and (num_envs % agents or num_envs > agents * MAX_PLAYERS):
+        if num_envs > 1 and (num_envs % agents or num_envs > agents * settings.MAX_PLAYERS):
             raise InvalidInput(
                 f"this build has {agents} agents, so num_envs must be a multiple of {agents}, "
-                f"for at most {MAX_PLAYERS} players, not {num_envs}"
+                f"for at most {settings.MAX_PLAYERS} players, not {num_envs}"
             )
         while len(scenes) * agents < num_envs:
             scenes.append(replace(scenes[0], agents=agents))
