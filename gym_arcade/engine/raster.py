@@ -49,6 +49,42 @@ def blit(canvas: np.ndarray, sprite: np.ndarray, left: int, top: int) -> None:
 
 
 @kernel
+def stroke(canvas: np.ndarray, chains: np.ndarray, radii: np.ndarray, colour: tuple[int, int, int]) -> None:
+    """Draw smooth, round-ended lines on an RGB canvas, through each row of points x + iy. Each link has a radius."""
+    height, width, _ = canvas.shape
+    for chain in chains:
+        for link, radius in enumerate(radii):
+            start, end, reach = chain[link], chain[link + 1], radius + 1
+            run, (top, bottom) = end - start, (min(start.imag, end.imag), max(start.imag, end.imag))
+            length = max(run.real**2 + run.imag**2, 1e-9)
+            for y in range(max(int(top - reach), 0), min(int(bottom + reach) + 1, height)):
+                # Only the stretch of the line that comes near this row.
+                above, below = y - reach - start.imag, y + 1 + reach - start.imag
+                first, last = (above / run.imag, below / run.imag) if run.imag else (0.0, 1.0)
+                one, other = (start + run * _share(first)).real, (start + run * _share(last)).real
+                for x in range(max(int(min(one, other) - reach), 0), min(int(max(one, other) + reach) + 1, width)):
+                    offset = complex(x + 0.5, y + 0.5) - start
+                    gap = offset - run * _share((offset * run.conjugate()).real / length)
+                    cover = int(256 * _share(radius + 0.5 - np.sqrt(gap.real**2 + gap.imag**2)))
+                    for channel in range(3):
+                        canvas[y, x, channel] = _mix(canvas[y, x, channel], colour[channel], cover)
+
+
+@kernel
+def interleave(planes: np.ndarray, canvas: np.ndarray) -> None:
+    """Copy three planes into the top left of an RGB canvas."""
+    for y in range(planes.shape[1]):
+        row, red, green, blue = canvas[y].reshape(-1), planes[0, y], planes[1, y], planes[2, y]
+        for x in range(len(red)):
+            row[3 * x], row[3 * x + 1], row[3 * x + 2] = red[x], green[x], blue[x]
+
+
+@kernel
+def _share(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+@kernel
 def _cover(pixel: int, start: int, stop: int) -> int:
     return min(stop, (pixel + 1) << 8) - max(start, pixel << 8)
 
