@@ -8,12 +8,15 @@ from gym_arcade.bench.figures import Figure
 SUITES = {
     "flappy": "games.flappy",
     "banana": "games.banana",
-    "scale": "games.scale",
-    "start": "footprint.start_up",
-    "memory": "footprint.memory",
+    "scale": "scale.vectors",
+    "wrappers": "scale.wrapped",
+    "sb3": "scale.for_sb3",
+    "start": "start_up.figures",
+    "memory": "soak.figures",
     "dqn": "dqn_updates.figures",
     "retro": "retro.figures",
     "learning": "time_to_score.figures",
+    "sweep": "sweep.figures",
 }
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import VectorEnv
 
 ROUNDS = 5
 ACTION_POOL = 2**19
@@ -28,8 +27,15 @@ class Case(NamedTuple):
     """An environment to time. `yardstick` names the case that it is compared with."""
 
     name: str
-    make: Callable[[], gymnasium.Env | VectorEnv]
+    make: Callable[[], Any]
+    """Gives an `Env`, a `VectorEnv` or SB3's `VecEnv`."""
     yardstick: str = ""
+
+
+class Rendering(gymnasium.Wrapper):
+    def step(self, action: Any) -> Any:
+        self.env.render()
+        return self.env.step(action)
 
 
 def race(cases: list[Case], seconds: float, chances: tuple[float, ...] | None = None) -> Iterator[Figure]:
@@ -47,10 +53,10 @@ def race(cases: list[Case], seconds: float, chances: tuple[float, ...] | None = 
 
 def _player(env: Any, chances: tuple[float, ...] | None) -> Callable[[int], int]:
     """A function that makes a number of calls to `step`, and returns how many game steps that was."""
-    games = getattr(env.unwrapped, "num_envs", 1)
-    space: Any = env.single_action_space if isinstance(env, VectorEnv) else env.action_space
+    single, games = isinstance(env, gymnasium.Env), getattr(env, "num_envs", 1)
+    space: Any = getattr(env, "single_action_space", env.action_space)
     pool = np.random.default_rng(0).choice(space.n, (ACTION_POOL // games, games), p=chances)
-    actions = cycle(list(pool) if isinstance(env, VectorEnv) else pool.ravel().tolist())
+    actions = cycle(pool.ravel().tolist() if single else list(pool))
 
     def play_single(calls: int) -> int:
         for action in islice(actions, calls):
@@ -64,8 +70,8 @@ def _player(env: Any, chances: tuple[float, ...] | None) -> Callable[[int], int]
             env.step(batch)
         return calls * games
 
-    play = play_vector if isinstance(env, VectorEnv) else play_single
-    env.reset(seed=0)
+    play = play_single if single else play_vector
+    env.reset()
     play(3)  # loads the compiled code
     return play
 

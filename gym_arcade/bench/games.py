@@ -10,8 +10,8 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
-from gym_arcade.bench.figures import Case, Figure, race
-from gym_arcade.registration import BUILT_IN, qualified
+from gym_arcade.bench.figures import Case, Figure, Rendering, race
+from gym_arcade.registration import qualified
 
 PEER = "flappy_bird_gymnasium"
 RARE_FLAPS = (0.92, 0.08)
@@ -27,7 +27,7 @@ def flappy(seconds: float) -> Iterator[Figure]:
         (None, _cases("6 features", "FlappyBirdFeatures-v0", 4096)),
         (_peer, _cases("lidar", "FlappyBird-v0", 256, threads=True)),
         (lambda: _greyed(_peer(**drawn)), pixels),
-        (lambda: _Rendering(_peer(**drawn)), [Case("rgb_array", lambda: _Rendering(_make("FlappyBird-v0", **drawn)))]),
+        (lambda: Rendering(_peer(**drawn)), [Case("rgb_array", lambda: Rendering(_make("FlappyBird-v0", **drawn)))]),
     ]
     for peer, cases in races:
         if peer and find_spec(PEER):
@@ -41,15 +41,6 @@ def banana(seconds: float) -> Iterator[Figure]:
     cases = _cases("Banana", "Banana-v0", 256, threads=True) + _cases("Banana pixels", "BananaPixels-v0", 64, True)
     cartpole = Case("CartPole-v1", partial(gymnasium.make, "CartPole-v1"))
     return race([cartpole, *(case._replace(yardstick=case.yardstick or cartpole.name) for case in cases)], seconds)
-
-
-def scale(seconds: float) -> Iterator[Figure]:
-    """Each id at four sizes of batch. The largest is compared with 1,024 games."""
-    for env_id in BUILT_IN:
-        make_vec, sizes = partial(gymnasium.make_vec, qualified(env_id)), (1, 16, 1024, 65_536)
-        names = [f"{env_id} × {games:,}" for games in sizes]
-        cases = [Case(name, partial(make_vec, games)) for name, games in zip(names, sizes, strict=True)]
-        yield from race([*cases[:-1], cases[-1]._replace(yardstick=names[-2])], seconds)
 
 
 def _cases(name: str, env_id: str, games: int, threads: bool = False, **keywords: Any) -> list[Case]:
@@ -75,9 +66,3 @@ def _peer(**keywords: Any) -> gymnasium.Env:
 def _greyed(env: gymnasium.Env) -> gymnasium.Env:
     small = wrappers.ResizeObservation(wrappers.AddRenderObservation(env), (84, 84))
     return wrappers.FrameStackObservation(wrappers.GrayscaleObservation(small), 4)
-
-
-class _Rendering(gymnasium.Wrapper):
-    def step(self, action: Any) -> Any:
-        self.env.render()
-        return self.env.step(action)

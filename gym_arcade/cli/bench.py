@@ -18,9 +18,9 @@ def run(suites: tyro.conf.Positional[tuple[str, ...]] = (), seconds: float = 1.0
     """Measure speed on this machine. Keep it otherwise idle.
 
     Args:
-        suites: Any of flappy, banana, scale, start, memory, dqn, retro and learning. By default, all that are
-            installed, which takes about ten minutes.
-        seconds: The time given to each rate.
+        suites: Any of flappy, banana, scale, wrappers, sb3, start, memory, dqn, retro, learning and sweep. By default,
+            all that are installed, which takes about half an hour.
+        seconds: The time given to each rate. The work of memory, retro and sweep scales with it.
         json: Print JSON.
     """
     if not 0 < seconds <= 600:
@@ -42,5 +42,5 @@ def run(suites: tyro.conf.Positional[tuple[str, ...]] = (), seconds: float = 1.0
 
 def _line(figure: Figure) -> str:
     name, value, unit, yardstick, ratio = figure
-    amount = "not reached" if value is None else f"{value:,.{0 if value >= 100 else 2}f}"
-    return f"{name:<50}{amount:>12} {unit:<10}" + (f"{ratio:>8,.2f}× {yardstick}" if ratio else "")
+    amount = "not reached" if value is None else f"{value:,.{0 if value >= 100 or isinstance(value, int) else 2}f}"
+    return f"{name:<60}{amount:>12} {unit:<12}" + (f"{ratio:>8,.2f}× {yardstick}" if ratio else "")

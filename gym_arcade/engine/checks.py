@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gym_arcade.engine.machine import total_memory
 from gym_arcade.errors import InvalidInput, UnknownKeyword
 
 Option = TypeVar("Option")
@@ -98,7 +99,8 @@ def observation_bytes(size: int) -> None:
 
 
 def batch_bytes(what: str, size: int) -> None:
-    _at_most(what, size, MAX_BATCH_BYTES, "use fewer games or smaller observations")
+    """A loop holds three batches: the last, the next, and the frames that they are stacked from."""
+    _at_most(what, size, min(MAX_BATCH_BYTES, total_memory() // 3), "use fewer games or smaller observations")
 
 
 def _at_most(what: str, size: int, limit: int, cure: str) -> None:

@@ -3,9 +3,12 @@
 import json
 
 import gymnasium
+import numpy as np
 
-from gym_arcade.bench import figures
-from gym_arcade.cli import main
+from gym_arcade.bench import figures, measure, scale, start_up
+from gym_arcade.bench.soak import soak
+from gym_arcade.cli import COMMANDS, main
+from gym_arcade.registration import BUILT_IN
 
 
 def test_a_rate_counts_every_game_of_a_batch(monkeypatch):
@@ -29,3 +32,21 @@ def test_the_command_reports_each_case(capsys):
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)}
     assert rows["Banana"]["ratio"] == rows["Banana"]["value"] / rows["CartPole-v1"]["value"]
     assert rows["Banana × 256, 2 threads"]["yardstick"] == "Banana × 256"
+
+
+def test_the_soak_counts_observations_outside_the_space(monkeypatch):
+    assert soak("Banana-v0", 4, 2000)[0] == 0
+    real = gymnasium.make_vec
+
+    def spoiled(*args):
+        return gymnasium.wrappers.vector.TransformObservation(real(*args), lambda batch: batch * [[1], [np.nan], [1]])
+
+    monkeypatch.setattr(gymnasium, "make_vec", spoiled)
+    assert soak("Banana-v0", 3, 30)[0] == 10
+
+
+def test_every_interface_and_command_is_timed(monkeypatch):
+    monkeypatch.setattr(scale, "SIZES", (1, 2, 3))
+    names = [figure.name for suite in ("scale", "wrappers", "sb3") for figure in measure(suite, 0.001)]
+    assert len(set(names)) == len(names) == len(BUILT_IN) * (4 + 4 + 4 + 3) + 2 * 3
+    assert {line.split()[0] for line in start_up.COMMAND_LINES} == {"--help", *COMMANDS}

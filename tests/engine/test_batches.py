@@ -7,7 +7,9 @@ from gymnasium.vector.utils import batch_space
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gym_arcade.engine import checks
 from gym_arcade.engine.batches import FreshArrays, batched
+from gym_arcade.errors import InvalidInput
 
 HOLDS = {
     "the array": lambda array: array,
@@ -50,3 +52,11 @@ def test_a_loop_takes_turns_with_two_blocks_of_memory():
         array = arrays.new()
         assert turn < 3 or array[0] == turn - 2
         array[0] = turn
+
+
+def test_a_small_machine_has_a_lower_limit(monkeypatch):
+    monkeypatch.setattr(checks, "total_memory", lambda: 3 * 2**30)
+    megabyte = Box(0, 255, (1024, 1024), np.uint8)
+    assert batched(megabyte, 1024).shape == (1024, 1024, 1024)
+    with pytest.raises(InvalidInput, match="1,025 MiB, and the limit is 1,024 MiB"):
+        batched(megabyte, 1025)
