@@ -11,6 +11,8 @@ from gym_arcade.errors import InvalidInput
 
 MAX_ITEMS = 256
 
+_hints: Any = cache(get_type_hints)
+
 
 class Within(NamedTuple):
     low: float
@@ -28,18 +30,13 @@ Widths = tuple[Annotated[int, Within(1, 8192)], ...]
 @dataclass(frozen=True)
 class Checked:
     def __post_init__(self) -> None:
-        hints = _hints(type(self))
+        hints = _hints(type(self), include_extras=True)
         for field in fields(self):
             value = getattr(self, field.name)
             value = tuple(value) if isinstance(value, list) else value
             if not _fits(value, hints[field.name]):
                 raise InvalidInput(f"{field.name} must be {_described(hints[field.name])}, not {value!r:.80}")
             object.__setattr__(self, field.name, value)
-
-
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind, include_extras=True)
 
 
 def _fits(value: Any, hint: Any) -> bool:

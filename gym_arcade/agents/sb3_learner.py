@@ -15,7 +15,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
-from gym_arcade.agents.dqn.standardized import Standardized
+from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
 from gym_arcade.agents.memory import limited_weights, require_memory
 from gym_arcade.agents.settings import NetworkSettings

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.agents.dqn.dense import DenseStack
-from gym_arcade.agents.dqn.standardized import Standardized
-from gym_arcade.agents.extractors import PooledCNN
+from gym_arcade.agents.extractors import PooledCNN, Standardized
 from gym_arcade.agents.settings import DQNSettings, PPOSettings, QRDQNSettings
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import Selection, Settings, Training, load_agent
@@ -77,5 +76,5 @@ def test_standardized_inputs_skip_autograd_and_learn_the_same_weights(dueling, m
 
     dense = trained()
     monkeypatch.setattr(DenseStack, "of", lambda *args: None)
-    assert dense._learner._dense
+    assert dense._updater._dense
     torch.testing.assert_close(dense.policy.state_dict(), trained().policy.state_dict())

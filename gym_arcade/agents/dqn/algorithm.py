@@ -17,9 +17,9 @@ from gym_arcade.agents.arrays import Arrays, as_array, from_array, prefixed, res
 from gym_arcade.agents.dqn import policies
 from gym_arcade.agents.dqn.collector import Collector
 from gym_arcade.agents.dqn.envs import declared_frame_stack, require_outermost, require_usable
-from gym_arcade.agents.dqn.learner import Learner
 from gym_arcade.agents.dqn.settings import check_settings, cumulative
 from gym_arcade.agents.dqn.timeline import as_fraction, due, ramp
+from gym_arcade.agents.dqn.updater import Updater
 from gym_arcade.agents.replay import FrameReplayBuffer, PrioritizedReplayBuffer
 from gym_arcade.errors import InvalidInput
 
@@ -115,7 +115,7 @@ class DQN(Collector):
             n_heads=self.n_heads,
         ).to(self.device)
         self._create_aliases()
-        self._learner = Learner(self.policy)
+        self._updater = Updater(self.policy)
         self._heads = self._rng.integers(self.n_heads, size=self.n_envs)
         if self.env is not None:
             self._setup_replay()
@@ -176,13 +176,13 @@ class DQN(Collector):
         return self
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        self._learner.get_ready(training=True)
+        self._updater.get_ready(training=True)
         self._update_learning_rate(self.policy.optimizer)
         self.replay_buffer.gamma = float(self.gamma)  # A callback may anneal it.
         total_loss = 0.0
         for _ in range(gradient_steps):
             batch = self.replay_buffer.draw(batch_size, self._vec_normalize_env)
-            loss, td_errors = self._learner.update(batch, self.double, self.loss == "huber", self.max_grad_norm)
+            loss, td_errors = self._updater.update(batch, self.double, self.loss == "huber", self.max_grad_norm)
             if self.prioritized:
                 self.replay_buffer.update_priorities(batch.indices, td_errors)
             total_loss += loss
@@ -219,7 +219,7 @@ class DQN(Collector):
         self.replay_buffer.load_state(saved.state())
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_learner", "_rng", "_heads", "_random_actions"]
+        return [*super()._excluded_save_params(), "_updater", "_rng", "_heads", "_random_actions"]
 
     def _on_step(self) -> None:
         """Follow the schedules."""
@@ -245,6 +245,6 @@ class DQN(Collector):
         work = due(start, self.num_timesteps, ratio, frequency, int(self.learning_starts), self.target_update_interval)
         for copies, updates in work:
             if copies:
-                self._learner.update_target(1 - (1 - self.tau) ** copies)
+                self._updater.update_target(1 - (1 - self.tau) ** copies)
             if updates:
                 self.train(updates, self.batch_size)

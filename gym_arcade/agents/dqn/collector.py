@@ -9,12 +9,12 @@ from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from gym_arcade.agents.dqn.envs import with_final_observations
-from gym_arcade.agents.dqn.learner import Learner
+from gym_arcade.agents.dqn.updater import Updater
 
 
 class Collector(sb3.DQN):
     n_heads: int
-    _learner: Learner
+    _updater: Updater
     _rng: np.random.Generator
     _heads: np.ndarray  # The head that each env follows in this episode.
     _random_actions: np.ndarray  # Their cumulative distribution.
@@ -50,7 +50,7 @@ class Collector(sb3.DQN):
         log_interval: int | None = None,
     ) -> RolloutReturn:
         """Step until the transitions reach the next multiple of `train_freq`."""
-        self._learner.get_ready(training=False)
+        self._updater.get_ready(training=False)
         callback.on_rollout_start()
         first_step, first_episode, continue_training = self.num_timesteps, self._episode_num, True
         until = (first_step // train_freq.frequency + 1) * train_freq.frequency
@@ -90,7 +90,7 @@ class Collector(sb3.DQN):
             greedy = (self._rng.random(n_envs) >= self.exploration_rate).nonzero()[0]
             if len(greedy):
                 obs = self._last_obs if len(greedy) == n_envs else self._last_obs.take(greedy, 0)
-                actions[greedy] = self._learner.values(obs, self._heads[greedy]).argmax(1)
+                actions[greedy] = self._updater.values(obs, self._heads[greedy]).argmax(1)
         return actions, actions.copy()
 
     def _store_transition(

@@ -11,7 +11,6 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from gym_arcade.agents.dqn.networks import Dueling, QNetwork
-from gym_arcade.agents.dqn.standardized import Standardized
 
 Gradients = Mapping[Any, th.Tensor]  # By parameter.
 
@@ -92,9 +91,9 @@ class DenseStack:
     """Reads a network's weights in place, and writes their gradients into the tensors given."""
 
     def __init__(self, extractor: nn.Module, layers: list[nn.Module], gradients: Gradients) -> None:
-        self.standardized = extractor if isinstance(extractor, Standardized) else None
+        self.extractor = None if type(extractor) is FlattenExtractor else extractor
         # Transposed products round differently, and the published curves with standardized inputs have autograd's.
-        self.layers = [PASSES[type(layer)](layer, gradients, not self.standardized) for layer in layers]
+        self.layers = [PASSES[type(layer)](layer, gradients, self.extractor is None) for layer in layers]
         self._saved: list[Any] = [None] * len(layers)
 
     @classmethod
@@ -106,11 +105,11 @@ class DenseStack:
                 return None
             layers[-1:] = [*head.streams[0].children(), head]
         extractor = network.features_extractor
-        plain = type(network) is QNetwork and type(extractor) in (FlattenExtractor, Standardized)
+        plain = type(network) is QNetwork and isinstance(extractor, FlattenExtractor) and not [*extractor.parameters()]
         return cls(extractor, layers, gradients) if plain and all(type(layer) in PASSES for layer in layers) else None
 
     def forward(self, x: th.Tensor) -> th.Tensor:
-        x = self.standardized.forward(x) if self.standardized else x.flatten(1)
+        x = x.flatten(1) if self.extractor is None else self.extractor(x)
         for i, layer in enumerate(self.layers):
             x, self._saved[i] = layer.forward(x)
         return x

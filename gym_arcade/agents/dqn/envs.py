@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecFrameStack, VecNormalize, VecTransposeImage
 
-from gym_arcade.agents.replay.buffer import require_supported
+from gym_arcade.agents.replay.spaces import require_supported
 from gym_arcade.errors import InvalidInput
 
 STACK_ATTRIBUTES = ("stack_size", "frame_stack")  # Gymnasium's wrapper's, and ours.

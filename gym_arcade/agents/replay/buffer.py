@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like
 from gym_arcade.agents.memory import require_memory
 from gym_arcade.agents.replay.frames import FrameRing, are_stacks, number_frames
+from gym_arcade.agents.replay.spaces import require_categories, require_supported
 from gym_arcade.agents.replay.transitions import follow, record_step, require_sound, transition_dtype
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
@@ -184,6 +185,7 @@ class FrameReplayBuffer(ReplayBuffer):
         self.frames.written = checks.whole("first_frame", counters["first_frame"], 0)
         for part in ("older_frames", "newer_frames"):
             require_like({part: np.empty((len(state[part]), self.frames.data.shape[1]), self._dtype)}, state)
+            require_categories(state[part], self.observation_space)
             self.frames.append(np.require(state[part], requirements="W"))
         require_like(rows, state)
         for name, array in rows.items():
@@ -226,15 +228,3 @@ class FrameReplayBuffer(ReplayBuffer):
             "n_heads": self.masks.shape[2],
             "observations": f"{self._dtype}{list(self.obs_shape)}",
         }
-
-
-def require_supported(observation_space: spaces.Space, action_space: spaces.Space) -> None:
-    if not isinstance(action_space, spaces.Discrete) or action_space.start != 0:
-        raise InvalidInput(f"actions must be Discrete and start at 0, not {action_space}; wrap the environment")
-    kinds = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-    scalar_box = isinstance(observation_space, spaces.Box) and not observation_space.shape
-    if not isinstance(observation_space, kinds) or scalar_box or np.any(getattr(observation_space, "start", 0)):
-        raise InvalidInput(
-            f"observations must be arrays, or discrete and start at 0, not this {type(observation_space).__name__}; "
-            "wrap the environment in gymnasium.wrappers.FlattenObservation"
-        )

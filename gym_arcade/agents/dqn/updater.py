@@ -15,7 +15,7 @@ from gym_arcade.agents.replay import Batch
 from gym_arcade.errors import ArcadeError, InvalidInput
 
 
-class Learner:
+class Updater:
     def __init__(self, policy: MlpPolicy) -> None:
         self.policy, self.network, target = policy, policy.q_net, policy.q_net_target
         if not isinstance(self.network, QNetwork):
@@ -39,8 +39,8 @@ class Learner:
         self._target.bind()
         if not self._dense:  # Dense layers have no modes.
             self.policy.set_training_mode(training)
-        elif self._dense.standardized:
-            self._dense.standardized.train(training)
+        elif self._dense.extractor is not None:
+            self._dense.extractor.train(training)
 
     def values(self, obs: np.ndarray, heads: np.ndarray) -> np.ndarray:
         """Each observation's action values under its own head."""
