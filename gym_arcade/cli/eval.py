@@ -3,8 +3,6 @@ from dataclasses import dataclass
 
 from gym_arcade.cli.console import parse, print_json
 from gym_arcade.cli.options import AgentOptions
-from gym_arcade.cli.progress import evaluation_bar
-from gym_arcade.runs import evaluate
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,10 @@ class Options(AgentOptions):
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "eval", args)
+    # Only now, so that --help is quick.
+    from gym_arcade.cli.progress import evaluation_bar
+    from gym_arcade.runs import evaluate
+
     agent = options.load()
     with evaluation_bar(options.episodes) as watch:
         result = evaluate(agent, options.episodes, options.seed, options.cap, watch)

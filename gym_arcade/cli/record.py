@@ -4,7 +4,6 @@ from pathlib import Path
 
 from gym_arcade.cli.console import parse, print_json
 from gym_arcade.cli.options import AgentOptions, require_replaceable
-from gym_arcade.runs.clips import record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +27,8 @@ class Options(AgentOptions):
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "record", args)
+    from gym_arcade.runs.clips import record  # Only now, so that --help is quick.
+
     require_replaceable(options.out, options.force)
     clip = record(options.load(), options.out, options.seconds, options.seed, options.scale, options.fps)
     if options.json:

@@ -6,7 +6,6 @@ import tyro
 
 from gym_arcade.cli.console import parse, print_json
 from gym_arcade.cli.options import require_replaceable
-from gym_arcade.runs.report import write_report
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Options:
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "report", args)
+    from gym_arcade.runs.report import write_report  # Only now, so that --help is quick.
+
     require_replaceable(options.out, options.force)
     groups = write_report(options.folders, options.out)
     runs = {group.label: [str(run.folder.path) for run in group.runs] for group in groups}

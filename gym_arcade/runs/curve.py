@@ -1,6 +1,7 @@
 """A run's learning curve, as CSV and for TensorBoard."""
 
 import csv
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -34,7 +35,7 @@ def write_curve(path: Path, points: list[Point]) -> None:
 def read_curve(path: Path) -> list[Point]:
     """Also as a spreadsheet saves it: in another order, with empty rows, or with semicolons and decimal commas."""
     with reading(path):
-        lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
+        lines = path.read_text(encoding="utf-8-sig").lstrip().splitlines()
         delimiter = max(",;\t", key="".join(lines[:1]).count)
         try:
             rows = csv.DictReader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -43,11 +44,12 @@ def read_curve(path: Path) -> list[Point]:
                 raise ValueError(f"its first line should name the columns, and lacks {missing[0]}")
             points = []
             for row in rows:
+                if not any(str(cell or "").strip() for cell in row.values()):
+                    continue
                 if None in row or None in row.values():
                     raise ValueError(f"it does not have {len(rows.fieldnames)} cells")
-                cells = [row[name].strip().replace(",", "." if delimiter == ";" else ",") for name in Point._fields]
-                if any(cells):
-                    points.append(point_from(*cells))
+                mark = "," if delimiter == ";" else "."
+                points.append(point_from(*(row[name].strip().replace(mark, ".") for name in Point._fields)))
         except (ValueError, csv.Error) as error:
             raise ValueError(f"line {rows.reader.line_num}: {error}") from error
         return sorted(points, key=lambda point: point[:2])
@@ -55,11 +57,17 @@ def read_curve(path: Path) -> list[Point]:
 
 def point_from(steps: Any, seconds: Any, episodes: Any, train_score: Any, greedy_score: Any) -> Point:
     """From stored numbers, or their text."""
-    counts = number("steps", steps), number("seconds", seconds), number("episodes", episodes)
-    if min(counts) < 0 or counts[0] % 1 or counts[2] % 1:
-        raise ValueError(f"{steps} steps, {seconds} seconds and {episodes} episodes are impossible")
-    scores = (None if str(score).lower() in BLANK else number("a score", score) for score in (train_score, greedy_score))
-    return Point(int(counts[0]), counts[1], int(counts[2]), *scores)
+    scores = (
+        None if str(score).lower() in BLANK else number("a score", score) for score in (train_score, greedy_score)
+    )
+    return Point(_count("steps", steps), number("seconds", seconds), _count("episodes", episodes), *scores)
+
+
+def _count(name: str, stored: Any) -> int:
+    """25.000 might be either of two numbers."""
+    if not re.fullmatch(r"\d{1,16}(\.0)?", str(stored)):
+        raise ValueError(f"{name} must be a whole number with no separators, not {stored!r}")
+    return int(float(stored))
 
 
 def number(name: str, stored: Any) -> float:

@@ -23,8 +23,9 @@ def spaces_from_json(stored: dict[str, Any]) -> Spaces:
 def require_same(trained: Spaces, offered: Spaces, env_id: str) -> None:
     for name, wanted, found in zip(Spaces._fields, trained, offered, strict=True):
         if wanted != found:
+            other = "are " + _described(found) if _described(found) != _described(wanted) else "have other bounds"
             raise InvalidInput(
-                f"this agent's {name}s are {_described(wanted)}, but those of {env_id} are {_described(found)}; "
+                f"this agent's {name}s are {_described(wanted)}, but those of {env_id} {other}; "
                 "use the environment and keywords that it was trained with"
             )
 

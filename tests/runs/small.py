@@ -1,10 +1,12 @@
 """Runs that take a moment."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from gym_arcade.agents.settings import DQNSettings, EvolutionSettings, PPOSettings, QRDQNSettings, QTableSettings
 from gym_arcade.runs import Selection, Settings
 
+FORMAT_1 = Path(__file__).with_name("format1")
 REPLAY = {"n_envs": 4, "net_arch": (8,), "batch_size": 8, "buffer_size": 2000, "learning_starts": 40}
 REPLAY |= {"replay_ratio": 0.05, "exploration_steps": 1000, "target_update_interval": 100}
 AGENTS = {

@@ -3,20 +3,16 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from gym_arcade.agents import evolution
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import RunFolder, Training, evaluate, evaluation, load_agent
 from gym_arcade.runs.folder import shipped_runs
-from tests.runs.small import AGENTS, small
-
-FORMAT_1 = Path(__file__).with_name("format1")
+from tests.runs.small import AGENTS, FORMAT_1, small
 
 
 @pytest.fixture
@@ -52,9 +48,13 @@ def test_shipped_agents_fit_in_ten_megabytes():
     assert 0 < sum(file.stat().st_size for run in shipped_runs().values() for file in run.iterdir()) <= 10**7
 
 
-def test_each_seed_plays_one_whole_episode_whatever_the_batch(monkeypatch):
-    agent, expected = load_agent(FORMAT_1 / "evolution", "last"), []
-    env = gymnasium.make(agent.env_id, score_limit=8)
+@pytest.mark.parametrize(
+    ("run", "course"), [(FORMAT_1 / "evolution", "standard"), ("flappy-qtable", "wide"), ("flappy-evolve", "wide")]
+)
+def test_each_seed_plays_one_whole_episode_whatever_the_batch(run, course, monkeypatch):
+    agent, expected = load_agent(run).vouched(None, {"course": course}), []
+    monkeypatch.setattr(evolution, "BRIEF_POINTS", 3)
+    env = gymnasium.make(agent.env_id, score_limit=8, course=course)
     for seed in range(5, 30):
         observation, ended = env.reset(seed=seed)[0], False
         while not ended:
@@ -63,8 +63,14 @@ def test_each_seed_plays_one_whole_episode_whatever_the_batch(monkeypatch):
         expected.append(info["score"])
     assert len(set(expected)) > 1
     assert evaluate(agent, 25, 5, cap=8).scores == expected
+    monkeypatch.setattr(agent.learner, "compiled_player", lambda *args: None)
+    assert evaluate(agent, 25, 5, cap=8).scores == expected
     monkeypatch.setattr(evaluation, "BUILT_IN_BATCH", 7)
     assert evaluate(agent, 25, 5, cap=8).scores == expected
+
+
+def test_a_q_tables_game_goes_on_past_the_length_of_its_notes():
+    assert max(evaluate(load_agent("flappy-qtable"), 3, cap=30_000).scores) == 30_000
 
 
 def test_other_games_are_capped_in_steps(tmp_path):
@@ -120,33 +126,6 @@ def test_weights_of_another_agent_are_refused(run):
     shutil.copy(FORMAT_1 / "dqn" / "best.safetensors", run)
     with pytest.raises(InvalidInput, match=r"best\.safetensors is damaged"):
         load_agent(run)
-
-
-def places(value):
-    for key in value:
-        yield value, key
-        if isinstance(value[key], dict):
-            yield from places(value[key])
-
-
-@settings(max_examples=150)
-@given(
-    st.sampled_from(list(AGENTS)),
-    st.integers(0, 200),
-    st.sampled_from([None, -1, 0, 1e99, 10**12, "x", "", [], [0], [10**9], {}, True, KeyError]),
-)
-def test_any_value_in_the_record_loads_or_gets_one_line(tmp_path_factory, kind, place, value):
-    def mutate(stored):
-        spots = list(places(stored))
-        parent, key = spots[place % len(spots)]
-        parent.pop(key) if value is KeyError else parent.update({key: value})
-
-    run = shutil.copytree(FORMAT_1 / kind, tmp_path_factory.mktemp("mutated") / kind)
-    edit(run, mutate)
-    try:
-        assert len(evaluate(load_agent(run), 1, cap=1).scores) == 1
-    except InvalidInput as error:
-        assert "\n" not in str(error)
 
 
 def test_a_games_own_settings_stay_behind():

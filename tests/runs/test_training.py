@@ -1,5 +1,6 @@
 import errno
 import json
+import tempfile
 from dataclasses import replace
 
 import gymnasium
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from gym_arcade.agents import DQN, make_vec_env, memory
 from gym_arcade.agents.settings import PPOSettings
 from gym_arcade.engine import views
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -145,6 +147,41 @@ def test_refused_settings_leave_no_folder(tmp_path):
     with pytest.raises(InvalidInput, match="Discrete"):
         Training(small("qrdqn", env="Pendulum-v1"), 1, tmp_path / "run").run()
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "cause"),
+    [
+        ("dqn", {"buffer_size": 10**14}, "lower buffer_size"),
+        ("dqn", {"batch_size": 2**20, "net_arch": (8192,), "n_heads": 64}, "batch_size=1,048,576 needs"),
+        ("dqn", {"net_arch": (2048,) * 256}, "weights"),
+        ("qrdqn", {"batch_size": 2**20, "n_quantiles": 1000}, "batch_size=1,048,576 needs"),
+        ("ppo", {"n_steps": 2**20, "n_envs": 2**16}, "lower n_steps"),
+        ("evolution", {"population": 100_000, "hidden": 256}, "lower population"),
+    ],
+)
+def test_settings_that_cannot_fit_are_refused(kind, changes, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "MAX_WEIGHTS", 2 * 10**7)
+    with pytest.raises(InvalidInput, match=cause):
+        Training(small(kind, agent=replace(AGENTS[kind][0], **changes)), 1, tmp_path / "run").run()
+
+
+@pytest.mark.parametrize("kind", ["ppo", "qrdqn"])
+def test_a_network_that_diverges_is_not_saved(kind, tmp_path):
+    agent = replace(AGENTS[kind][0], learning_rate=1e15, net_arch=(8, 8, 8))
+    agent = replace(agent, activation_fn="ReLU") if kind == "ppo" else agent
+    with pytest.raises(ArcadeError, match="diverged"):
+        Training(small(kind, agent=agent), 1, tmp_path).run()
+    assert all(files.read_arrays(path) for path in tmp_path.glob("*.safetensors"))
+
+
+def test_models_leave_no_log_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    DQN("MlpPolicy", "CartPole-v1", buffer_size=10).learn(2)
+    model = load_agent("flappy-ppo").model
+    model.set_env(make_vec_env("FlappyBirdFeatures-v0"))
+    model.learn(0)
+    assert not list(tmp_path.glob("SB3*"))
 
 
 def test_training_trials_and_scores_of_two_runs_share_no_seed(tmp_path, monkeypatch):
