@@ -27,12 +27,13 @@ SECONDS_A_FRAME = 10
 CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
 # A worker ignores Ctrl+C: the program may go on after one, and if it ends, the worker finishes its recording.
 LAUNCH = f"""
-import signal, socket, sys
+import os, signal, socket, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 sys.path[:] = sys.argv[2:]
 import {__package__}.session
 from {__package__}.nursery import run
 run(socket.socket(fileno=int(sys.argv[1])))
+os._exit(0)
 """
 
 

@@ -111,7 +111,7 @@ def _terms(key: str, section: dict[str, Any], variables: Collection[str], allowe
             yield from choice_faults(f"{where}.op", term.get("op", "sign"), (*TESTS, *COMPARISONS, "sign"))
             yield from choice_faults(f"{where}.measurement", term.get("measurement", "delta"), ("absolute", "delta"))
             if not is_whole(term.get("reference", 0), -(2**63)):
-                yield f"{where}.reference: must be a whole number, without quotes"
+                yield f"{where}.reference: must be a whole number, with no quotes or point"
             elif "reference" in term and "op" not in term:
                 yield f'{where}.reference: does nothing without an "op", such as "equal"'
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
+from gym_arcade.retro import hosting
 from gym_arcade.retro.checker import check
 from gym_arcade.retro.faults import data_faults, metadata_faults
 from gym_arcade.retro.scenario import scenario_faults
@@ -67,6 +68,12 @@ TRAPS = [
     ("scenario.json", {"reward": {"script": "lua:pay"}}, "scenario.json: reward.script: list the Lua file"),
     ("scenario.json", SCRIPTED | {"scripts": ["gone.lua"]}, "scenario.json: scripts: there is no file 'gone.lua'"),
     ("scenario.json", SCRIPTED | {"reward": {"script": "lua:typo"}}, "scenario.json: scripts: "),
+    ("scenario.json", reward(reward=1e300), "scenario.json: reward.variables.boss_hp.reward: must be a number below"),
+    ("scenario.json", {"actions": [[[], ["B"]]] * 40}, "scenario.json: actions: the groups combine into more than"),
+    ("scenario.json", '{"done": ' + '{"nodes": {"a": ' * 200 + "{}" + "}}" * 200 + "}", "is nested too deeply"),
+    ("data.json", '{"info": {"\\ud800": {}}}', "data.json holds a number or text that cannot be used"),
+    ("metadata.json", {"default_state": "~nobody" * 99}, "has no start state '~nobody"),
+    ("metadata.json", {"original_rom_name": 1}, "metadata.json: original_rom_name: must be a name"),
     ("metadata.json", {"default_state": "Gone"}, "has no start state 'Gone'"),
     ("metadata.json", {"default-state": "CinderWarden"}, "metadata.json: default-state: did you mean"),
     ("rom.sha", "0" * 40, "is not in rom.sha"),
@@ -85,11 +92,24 @@ def test_check_names_each_trap_and_the_environment_refuses_it(tmp_path, file, co
         make("RetroGame-v0", game=folder)
 
 
-@pytest.mark.parametrize("source", ["function pay() return data.nothing end", "function pay( return 1 end"])
-def test_broken_lua_is_a_fault_and_no_crash(tmp_path, source):
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("function pay() return data.nothing end", "scenario.json: scripts: "),
+        ("\nfunction pay( return 1 end", "scripts: Lua call failed: pay.lua:2: "),
+        ("function pay() return 1 end\n\ntypo()", "pay.lua:3: attempt to call global 'typo'"),
+        ("function Pay() end", "no script defines the function pay"),
+        ("function pay() error() end", "scenario.json: scripts: "),
+        ("function pay() return 0 / 0 end", "scenario.json: reward: came to nan"),
+        ("function pay() data['\\255'] = 1 end", "name is not UTF-8"),
+        ("function pay() while true do end end", "pay.lua hangs the emulator"),
+    ],
+)
+def test_broken_lua_is_a_fault_and_no_crash(tmp_path, monkeypatch, source, cause):
+    monkeypatch.setattr(hosting, "SECONDS_A_FRAME", 0.5)
     folder = arena_copy(tmp_path, {"scripts": ["pay.lua"], "reward": {"script": "pay"}})
     (folder / "pay.lua").write_text(source)
-    assert check(folder, frames=10).faults[0].startswith("scenario.json: scripts: ")
+    assert cause in check(folder, frames=10).faults[0]
 
 
 def test_a_watch_list_that_changes_the_pay_is_a_fault(tmp_path):

@@ -110,6 +110,20 @@ def test_sizes_are_limited_after_unpacking_too(tmp_path, monkeypatch):
             import_file(file)
 
 
+def test_a_method_that_cannot_be_unpacked_within_a_limit_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.gba", ROM)
+    with pytest.raises(InvalidInput, match="not Deflate"):
+        import_file(tmp_path / "a.zip")
+
+
+def test_a_rom_goes_where_it_is_found_whatever_its_original_name(tmp_path):
+    folder = arena_copy(tmp_path)
+    (folder / "rom.gba").unlink()
+    (folder / "metadata.json").write_text('{"original_rom_name": "Boss Arena.gba"}')
+    assert import_file(ARENA / "rom.gba", folder).path == folder / "rom.gba"
+
+
 def test_a_zip_of_several_roms_is_ambiguous(tmp_path):
     with pytest.raises(InvalidInput, match="2 ROMs"):
         import_file(zipped(tmp_path / "all.zip", {"a.gba": ROM, "b.gba": ROM}))

@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import signal
 from contextlib import closing
 from functools import partial
@@ -10,6 +12,7 @@ from gymnasium.error import ClosedEnvironmentError
 from gymnasium.vector import AsyncVectorEnv
 
 from gym_arcade.errors import InvalidInput
+from gym_arcade.retro import hosting
 from gym_arcade.retro.emulator import Emulator
 from gym_arcade.retro.hosting import WorkerDied, host
 from tests.retro.games import ARENA, arena_copy, make, make_vec
@@ -69,6 +72,54 @@ def test_each_game_has_a_process_and_a_dead_one_is_an_error():
     assert all(map(is_gone, processes))
     with pytest.raises(ClosedEnvironmentError):
         envs.reset()
+
+
+def test_a_users_own_file_is_run_apart_and_blamed_for_a_crash(tmp_path):
+    with make() as shipped:
+        assert not isinstance(shipped.unwrapped._session, hosting.Worker)
+    with make(state=shutil.copy(ARENA / "CinderWarden.state", tmp_path / "Mine.state")) as env:
+        os.kill(env.unwrapped._session.pid, signal.SIGABRT)
+        with pytest.raises(WorkerDied, match=r"^Mine.state crashes the emulator"):
+            env.reset()
+
+
+def test_a_long_series_of_frames_is_no_hang(monkeypatch):
+    monkeypatch.setattr(hosting, "SECONDS_A_FRAME", 0.2)
+    with closing(host(Emulator, ARENA / "rom.gba", suspects=["rom.gba"])) as emulator:
+        emulator.press(frames=4000)
+        assert emulator.screen().any()
+
+
+@pytest.mark.parametrize(
+    ("count", "keywords", "limit"),
+    [
+        (1024, {}, "num_envs must be a whole number from 1 to 256"),
+        (1, {"screen_size": (4096, 4096), "frame_stack": 64}, "64 MiB a game"),
+        (1, {"screen_size": (4096, 4096), "frame_stack": 64, "vectorization_mode": "sync"}, "64 MiB a game"),
+        (256, {"screen_size": (2048, 2048)}, "1,024 MiB a batch"),
+        (4, {"vectorization_mode": "sync"}, "emulators; close some first"),
+    ],
+)
+def test_a_size_past_a_limit_is_refused_before_the_workers_start(monkeypatch, count, keywords, limit):
+    monkeypatch.setattr(hosting, "MAX_WORKERS", 2 + sum(worker.close.alive for worker in hosting.Worker._made))
+    with pytest.raises(InvalidInput, match=limit):
+        make_vec(count, **keywords)
+    gc.collect()
+
+
+def test_a_vector_takes_minus_one_for_no_time_limit():
+    with make_vec(1, max_episode_steps=-1) as envs:
+        envs.reset(seed=0)
+        assert not envs.step([0])[3].any()
+
+
+def test_a_state_holds_none_of_this_processs_freed_memory():
+    with closing(Emulator(ARENA / "rom.gba")) as emulator:
+        size, states = len(emulator.state()), set()
+        for filler in b"abc":
+            assert bytes([filler]) * size
+            states.add(emulator.state())
+    assert len(states) == 1
 
 
 def test_a_fault_found_in_a_worker_reaches_the_user(tmp_path):

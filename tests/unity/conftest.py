@@ -5,9 +5,10 @@ import gym_arcade  # noqa: F401
 
 
 @pytest.fixture
-def opened():
+def opened(tmp_path, monkeypatch):
     """Like `gymnasium.make`, or `make_vec` if `num_envs` is given, for a build. It closes what it made."""
     made = []
+    monkeypatch.chdir(tmp_path)  # A player opened with the wrong id may write its log into the working directory.
 
     def make(env_id, build, **keywords):
         maker = gymnasium.make_vec if "num_envs" in keywords else gymnasium.make
