@@ -62,7 +62,7 @@ def _rendered(env_id: str, seconds: float) -> Iterator[Figure]:
         lambda: Rendering(gymnasium.make(qualified(env_id), render_mode="rgb_array")),
         lambda games: _VectorRendering(gymnasium.make_vec(qualified(env_id), games, render_mode="rgb_array")),
         seconds,
-        sizes=SIZES[:-1],
+        most=1024,
     )
 
 
@@ -71,15 +71,15 @@ def _by_size(
     single: Callable[[], Any],
     vector: Callable[[int], Any],
     seconds: float,
-    sizes: tuple[int, ...] = SIZES,
+    most: int = SIZES[-1],
     alone: bool = True,
 ) -> Iterator[Figure]:
     """The single environment, and the sizes that fit in memory. The largest is compared with 1,024 games."""
     with single() as env:
-        most = min(MAX_BATCH_BYTES, total_memory() // BATCHES_HELD) // env.observation_space.low.nbytes
+        most = min(most, min(MAX_BATCH_BYTES, total_memory() // BATCHES_HELD) // env.observation_space.low.nbytes)
     cases = [
         Case(f"{name} × {games:,}", partial(vector, games), f"{name} × 1,024" if games > 1024 else "")
-        for games in sizes
+        for games in SIZES
         if games <= most
     ]
     return race([Case(name, single), *cases] if alone else cases, seconds)

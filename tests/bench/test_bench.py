@@ -46,7 +46,7 @@ def test_the_soak_counts_observations_outside_the_space(monkeypatch):
 
 
 def test_every_interface_and_command_is_timed(monkeypatch):
-    monkeypatch.setattr(scale, "SIZES", (1, 2, 3))
+    monkeypatch.setattr(scale, "SIZES", (1, 2))
     names = [figure.name for suite in ("scale", "wrappers", "sb3") for figure in measure(suite, 0.001)]
-    assert len(set(names)) == len(names) == len(BUILT_IN) * (4 + 4 + 4 + 3) + 2 * 3
+    assert len(set(names)) == len(names) == len(BUILT_IN) * (3 + 3 + 3 + 2) + 2 * 3
     assert {line.split()[0] for line in start_up.COMMAND_LINES} == {"--help", *COMMANDS}
