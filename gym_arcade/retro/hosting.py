@@ -4,6 +4,7 @@ Workers are forked from a `nursery`, so they start at once and share their libra
 daemonic processes, such as other libraries' vector workers, may start one, though not a `multiprocessing` child.
 """
 
+import atexit
 import os
 import pickle
 import select
@@ -73,7 +74,7 @@ class Worker:
             self.pid: int = pickle.load(self._replies)
         except EOFError:
             raise WorkerDied("the emulator's process could not start; the lines above say why") from None
-        self.close = weakref.finalize(self, _stop, self.pid, self._requests, self._replies, os.getpid())
+        self.close: Any = weakref.finalize(self, _stop, self.pid, self._requests, self._replies, os.getpid())
         self._made.add(self)
         write(self._requests, SECONDS_A_FRAME)
 
@@ -130,12 +131,15 @@ def _pipes_to_new_worker() -> tuple[IO[bytes], IO[bytes]]:
 
 @cache
 def _nursery(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
-    """Each process starts its own when it first needs one. It ends when the line to it closes."""
+    """Each process starts its own when it first needs one. It ends when that process does, or the line closes."""
     ours, theirs = socket.socketpair()
     with theirs:
         command = [sys.executable, "-c", LAUNCH, str(theirs.fileno()), *map(str, sys.path)]
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=environment), ours
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=environment)
+    for last_to_first in (ours.close, process.wait, process.kill):
+        atexit.register(last_to_first)
+    return process, ours
 
 
 def _stop(worker: int, requests: IO[bytes], replies: IO[bytes], owner: int) -> None:

@@ -46,7 +46,8 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
             self._stop_workers()
             raise
         self._generators = [seeding.np_random()[0] for _ in self._workers]
-        self._stacks = self._new_observations()
+        # A ring of each game's frames, so that a step copies each of them once. `_order` has its slots, oldest first.
+        self._history, self._order = self._new_observations(), list(range(self.frame_stack))
         self._infos: list[Info] = [{} for _ in self._workers]
         self._steps = np.zeros(num_envs, int)
 
@@ -76,18 +77,20 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
         # This much needs no reply, so it is done while the workers run.
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        self._stacks[:, :-1] = self._stacks[:, 1:]
+        self._order.append(newest := self._order.pop(0))
+        observations = self._history.take(self._order, axis=1)
         self._steps += 1
         for index, worker in enumerate(workers):
             if restarting[index]:
-                self._receive_reset(index)
+                self._receive_reset(index, observations)
             else:
                 _, rewards[index], terminated[index], truncated[index], variables = worker.receive()
-                self._stacks[index, -1], self._infos[index] = self._frames[index], self._report(variables)
+                observations[index, -1] = self._history[index, newest] = self._frames[index]
+                self._infos[index] = self._report(variables)
         truncated |= self._steps >= self._max_steps
         if self.render_mode == "human":
             self.render()
-        return self._stacks.copy(), rewards, terminated, truncated, self._batch_infos()
+        return observations, rewards, terminated, truncated, self._batch_infos()
 
     def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: np.ndarray) -> Infos:
         chosen = np.flatnonzero(mask).tolist()
@@ -96,20 +99,19 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
                 self._generators[index] = seeding.np_random(seeds[index])[0]
             self._send_reset(index)
         for index in chosen:
-            self._receive_reset(index)
-            observations[index] = self._stacks[index]
+            self._receive_reset(index, observations)
         return self._batch_infos()
 
     def _observe_games(self, observations: np.ndarray) -> None:
-        observations[:] = self._stacks
+        observations[:] = self._history[:, self._order]
 
     def _send_reset(self, index: int) -> None:
         self._open_workers()[index].send("reset", game_seed(self._generators[index]))
 
-    def _receive_reset(self, index: int) -> None:
+    def _receive_reset(self, index: int, observations: np.ndarray) -> None:
         _, variables = self._workers[index].receive()
-        self._stacks[index], self._infos[index] = self._frames[index], self._report(variables)
-        self._steps[index] = 0
+        observations[index] = self._history[index] = self._frames[index]
+        self._infos[index], self._steps[index] = self._report(variables), 0
 
     def _batch_infos(self) -> Infos:
         # A script may set a variable in one game before the others.
