@@ -1,8 +1,10 @@
 """A bare window for `render_mode="human"`. It opens at the first frame, and pygame is not imported before that."""
 
+import io
 import os
 import time
 import warnings
+import wave
 from types import ModuleType
 from typing import Any
 
@@ -20,7 +22,6 @@ def load_pygame() -> ModuleType:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     with needs_extra("play"):
         import pygame
-        import pygame._sdl2.video
     pygame.display.init()
     return pygame
 
@@ -46,7 +47,9 @@ class Window:
         if self._dismissed:
             return
         pygame = load_pygame()
-        video, size = pygame._sdl2.video, frame.shape[1::-1]
+        from pygame._sdl2 import video  # plain pygame's public calls give a process only one window
+
+        size = frame.shape[1::-1]
         if self._window is None:
             if not has_display():
                 warnings.warn('there is no display to show a window on; use render_mode="rgb_array"', stacklevel=2)
@@ -54,6 +57,7 @@ class Window:
             self._window = video.Window(self._title, size=(size[0] * zoom, size[1] * zoom), resizable=True)
             self._renderer = video.Renderer(self._window)
             self._renderer.logical_size = size
+            pygame.register_quit(self.close)  # closing Gymnasium's own games quits pygame; our next frame opens anew
         time.sleep(max(0.0, self._due - time.perf_counter()))
         self._due = max(self._due + 1 / self._fps, time.perf_counter())
         picture = pygame.image.frombuffer(np.ascontiguousarray(frame), size, "RGB")
@@ -68,15 +72,15 @@ class Window:
             return
         pygame = load_pygame()
         try:
-            pygame.mixer.init(SAMPLE_RATE, size=-16, channels=1, allowedchanges=0)
-            pygame.mixer.Sound(buffer=samples).play()
+            pygame.mixer.init()
+            pygame.mixer.Sound(file=_as_wav(samples)).play()
         except pygame.error as error:
             self._silent = True
             warnings.warn(f"playing without sound: {error}", stacklevel=2)
 
     def close(self) -> None:
         window, self._window, self._renderer = self._window, None, None
-        if window is not None and load_pygame().display.get_init():
+        if window is not None:
             window.destroy()
 
     def _watch_close_button(self, pygame: ModuleType) -> None:
@@ -90,3 +94,11 @@ class Window:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Window, (self._title, self._fps)
+
+
+def _as_wav(samples: np.ndarray) -> io.BytesIO:
+    """pygame converts a file to the mixer's format, which the user's program may have chosen, but not bare samples."""
+    with wave.open(file := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, samples.itemsize, SAMPLE_RATE, len(samples), "NONE", ""))
+        sound.writeframes(samples.tobytes())
+    return io.BytesIO(file.getvalue())
