@@ -12,9 +12,6 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import game_of
 from gym_arcade.runs import RunFolder
-from gym_arcade.ui.game_window import present
-from gym_arcade.ui.shows.race import open_race
-from gym_arcade.ui.shows.solo import open_solo
 
 DEFAULT_RIVAL = "flappy-evolve"
 
@@ -35,6 +32,11 @@ class Options:
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "play", args)
+    # These load numba, which --help should not wait for.
+    from gym_arcade.ui.game_window import present
+    from gym_arcade.ui.shows.race import open_race
+    from gym_arcade.ui.shows.solo import open_solo
+
     env, keywords = options.env, parse_pairs(options.env_kwargs)
     seed = secrets.randbits(31) if options.seed is None else checks.seed(options.seed)
     if env is not None:

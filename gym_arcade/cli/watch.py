@@ -6,8 +6,6 @@ from gym_arcade.cli.console import parse
 from gym_arcade.cli.options import AgentOptions
 from gym_arcade.engine import checks
 from gym_arcade.runs import RunFolder
-from gym_arcade.ui.game_window import present
-from gym_arcade.ui.shows.watching import open_watching
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,10 @@ class Options(AgentOptions):
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "watch", args)
+    # These load numba, which --help should not wait for.
+    from gym_arcade.ui.game_window import present
+    from gym_arcade.ui.shows.watching import open_watching
+
     settings = RunFolder.find(options.agent).read().settings
     env = options.env or settings.env
     present(partial(open_watching, options.load, checks.seed(options.seed)), settings.name, env, env)

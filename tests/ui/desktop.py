@@ -1,10 +1,12 @@
 """A virtual screen, with a real keyboard and mouse, for commands to open their windows on."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,7 +24,9 @@ class Desktop:
         """Run gym-arcade, and point at its window, which gives that the keyboard."""
         command = [sys.executable, "-m", "gym_arcade", *map(str, args)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        self.commands.append(process := subprocess.Popen(command, env=self.environment, **pipes))
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+        process = subprocess.Popen(command, env=self.environment, preexec_fn=heed_ctrl_c, **pipes)
+        self.commands.append(process)
         self.window = self.until(lambda: self.xdotool("search", "--onlyvisible", "--class", ".")).split()[-1]
         self.xdotool("mousemove", "--window", self.window, 5, 5)
         return process

@@ -112,8 +112,9 @@ def test_r_starts_both_birds_on_a_new_course():
 def test_a_race_against_an_evolved_agent_needs_no_torch(pilot_folder):
     script = f"""
 import sys
-from gym_arcade.cli import play
-with play.open_race(play.AgentOptions({str(pilot_folder)!r}).load, None, {{}}, 0) as race:
+from gym_arcade.cli.play import AgentOptions
+from gym_arcade.ui.shows.race import open_race
+with open_race(AgentOptions({str(pilot_folder)!r}).load, None, {{}}, 0) as race:
     race.view()
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -159,3 +159,9 @@ def test_a_strangers_module_is_refused_in_one_line(tmp_path):
 def test_a_wrong_play_command_is_refused(args, reason):
     with pytest.raises(SystemExit, match=reason):
         main(["play", *args])
+
+
+@pytest.mark.parametrize("command", ["play", "watch"])
+def test_help_does_not_wait_for_numba_or_pygame(command):
+    script = f"import sys, gym_arcade.cli.{command}; assert not {{'numba', 'pygame', 'torch'}} & {{*sys.modules}}"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -42,8 +42,8 @@ class Episodes:
     def view(self, cards: list[Card], banner: Banner | None = None, when_over: str = "") -> View:
         picture = self._picture()
         if self.over:
-            headline = {True: "Won", False: "Lost"}.get(self._info.get("won"), f"Score {self.score:,g}")  # type: ignore[arg-type]
-            banner = Banner(headline, when_over)
+            outcome = "Won" if self._info.get("won") else "Lost"
+            banner = Banner(outcome if "won" in self._info else f"Score {self.score:,.0f}", when_over)
         elif picture is None:
             banner = Banner("No picture here", "This game draws a window of its own, or none")
         return View(picture, [self._scores(), *cards], banner)
