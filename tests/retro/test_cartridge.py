@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from gym_arcade.retro.inputs import read_inputs
 from gym_arcade.retro.workbench import Workbench
 from tests.retro.games import ARENA, ARIA, BOSS, BOSS_HP, SLOT, arena_state, at_random, make, play, skilled
 
@@ -22,6 +23,13 @@ def test_the_hash_the_header_and_the_start_state_belong_to_the_rom():
     assert (ARENA / "rom.sha").read_text().strip() == hashlib.sha1(ROM).hexdigest()
     assert (sum(ROM[0xA0:0xBE]) + 0x19) % 256 == 0
     assert int.from_bytes(arena_state()[8:12], "little") == zlib.crc32(ROM)
+
+
+def test_the_input_script_remakes_the_start_state_byte_for_byte():
+    with Workbench(ARENA, power_on=True) as bench:
+        for step in read_inputs(ARENA / "source" / "start-inputs.txt", bench.buttons, clues=False):
+            bench.press(*step)
+        assert bench.emulator.state() == arena_state()
 
 
 @pytest.mark.parametrize("file", ["scenario.json", "script.lua"])
