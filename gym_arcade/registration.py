@@ -72,7 +72,7 @@ ENVIRONMENTS = {
     ),
 }
 # The ids that run on our own engine, with no emulator or player.
-BUILT_IN = [name for name, entry in ENVIRONMENTS.items() if entry.env.startswith(("flappy.", "banana."))]
+BUILT_IN = [name for name, entry in ENVIRONMENTS.items() if not entry.env.startswith(("retro.", "unity."))]
 
 
 def register_all() -> None:

@@ -1,6 +1,7 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,9 @@ def examples(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GYM_ARCADE_DATA", str(tmp_path / "data"))
-    names = {"__name__": "__main__"}
-    for code in examples(page):
-        exec(compile(code, str(page), "exec"), names)
+    script = tmp_path / "example.py"
+    script.write_text("\n".join(examples(page)), encoding="utf-8")
+    runpy.run_path(str(script), run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -27,7 +27,7 @@ OTHER_KEYWORDS: dict[str, dict[str, Any]] = {
 def vectors(seconds: float) -> Iterator[Figure]:
     for env_id in BUILT_IN:
         make, make_vec = partial(gymnasium.make, qualified(env_id)), partial(gymnasium.make_vec, qualified(env_id))
-        other = OTHER_KEYWORDS[env_id]
+        other = OTHER_KEYWORDS.get(env_id, {"frame_stack": 3})
         yield from _by_size(env_id, make, make_vec, seconds)
         yield from _by_size(f"{env_id}, other keywords", partial(make, **other), partial(make_vec, **other), seconds)
 

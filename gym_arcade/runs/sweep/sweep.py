@@ -75,4 +75,4 @@ class Sweep:
                 with connection, suppress(_Stopped):
                     with needs_extra("ray"):
                         from gym_arcade.runs.sweep.tuning import tune_trials
-                    tune_trials(left, workers, gpus, note)
+                    tune_trials(left, workers, gpus, may_grow=address is not None, watch=note)

@@ -10,6 +10,7 @@ from unittest.mock import patch
 import ray
 from ray import tune
 
+from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.sweep.trial import Trial
 from gym_arcade.runs.sweep.worker import Worker
 
@@ -25,8 +26,12 @@ Results = dict[Path, dict[str, Any]]
 """The latest result of `Worker.step`, by run folder."""
 
 
-def tune_trials(trials: list[Trial], workers: int | None, gpus: float, watch: Callable[[Results], None]) -> None:
+def tune_trials(
+    trials: list[Trial], workers: int | None, gpus: float, may_grow: bool, watch: Callable[[Results], None]
+) -> None:
     """Run the trials. `watch` is called several times a second; if it raises, they save and stop."""
+    if gpus and not may_grow and not ray.cluster_resources().get("GPU"):
+        raise InvalidInput("Ray finds no GPU on this machine; leave out --gpus")
     largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
 
     def resources(config: dict[str, Any]) -> tune.PlacementGroupFactory:
