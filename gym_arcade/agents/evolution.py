@@ -11,10 +11,11 @@ from gym_arcade.agents.flappy_learner import BRIEF_STEPS, FlappyLearner
 from gym_arcade.agents.genomes import fly_course, fly_on, urges, weight_sizes
 from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.settings import EvolutionSettings
-from gym_arcade.errors import InvalidInput
+from gym_arcade.engine import checks
+from gym_arcade.engine.machine import total_memory
 
 BRIEF_POINTS = 10_000
-MAX_FLOCK_WEIGHTS = 50_000_000  # Breeding takes about 20 bytes for each.
+BREEDING_BYTES = 20  # for each weight
 SMALLEST_MUTATION = 0.02  # of the largest
 COUNTERS = {"generation": int, "confirmed": bool, "_flown": int, "_trial": int}
 
@@ -31,11 +32,8 @@ class Evolution(FlappyLearner):
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         sizes = weight_sizes(self.settings.hidden)
-        if (weights := self.settings.population * len(sizes)) > MAX_FLOCK_WEIGHTS:
-            raise InvalidInput(
-                f"this flock has {weights:,} weights, and the limit is {MAX_FLOCK_WEIGHTS:,}; "
-                "lower population or hidden"
-            )
+        needed = self.settings.population * len(sizes) * BREEDING_BYTES
+        checks.at_most("breeding this flock", needed, total_memory(), "lower population or hidden")
         self.population = sizes * self.rng.standard_normal((self.settings.population, len(sizes)), np.float32)
         self.champion = self.population[0].copy()
         self.generation, self.confirmed = 0, False

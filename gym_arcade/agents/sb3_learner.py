@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
 from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
-from gym_arcade.agents.memory import limited_weights, require_memory
+from gym_arcade.agents.memory import PLAYING_BYTES, TRAINING_BYTES, limited_weights, require_memory
 from gym_arcade.agents.settings import NetworkSettings
 from gym_arcade.agents.vec_env import make_vec_env
 from gym_arcade.engine import checks
@@ -67,7 +67,7 @@ class SB3Learner(Learner):
         if learner.sees_images and not is_image_space_channels_first(observation):
             observation = VecTransposeImage.transpose_space(observation)
         model.observation_space, model.action_space, model.n_envs = observation, spaces.action, 1
-        with learner.working(), torch.random.fork_rng(devices=[]), limited_weights():
+        with learner.working(), torch.random.fork_rng(devices=[]), limited_weights(settings.net_arch, PLAYING_BYTES):
             model._setup_model()
         return learner
 
@@ -82,7 +82,7 @@ class SB3Learner(Learner):
         if settings.standardize and not self.sees_images:
             arguments["policy_kwargs"]["features_extractor_class"] = Standardized
         try:
-            with limited_weights():
+            with limited_weights(settings.net_arch, TRAINING_BYTES if envs else PLAYING_BYTES):
                 model = self.algorithm(policy, envs, **shared, **arguments, **keywords)
         except InvalidInput:
             raise

@@ -37,7 +37,7 @@ class PPOSettings(NetworkSettings):
     kind = "ppo"
     n_steps: Size = 32
     """Steps of each game between updates."""
-    n_epochs: Annotated[int, Within(1, 1000)] = 4
+    n_epochs: Size = 4
     gae_lambda: Share = 0.95
     clip_range: Amount = 0.2
     ent_coef: Amount = 0.0
@@ -48,7 +48,7 @@ class PPOSettings(NetworkSettings):
 class ReplaySettings(NetworkSettings):
     buffer_size: Count = 200_000
     learning_starts: Tally = 10_000
-    replay_ratio: Annotated[float, Within(0, 1000)] = 1 / 64
+    replay_ratio: Annotated[float, Within(0, 2**20)] = 1 / 64
     """Updates for each transition, whatever the number of games."""
     n_steps: Annotated[int, Within(1, 1000)] = 1
     """Steps in a return."""

@@ -35,6 +35,8 @@ def _parsed(target: Any, command: str, args: Sequence[str], options: dict[str, A
     except SystemExit as stop:
         if not stop.code:
             raise
+        if isinstance(refusal := stop.__context__ and stop.__context__.__context__, InvalidInput):
+            raise refusal from None  # our own, which the box would have wrapped in mid-number
         cause = _DECORATION.sub(" ", complaint.getvalue()).partition("\n")[2].partition("For full helptext")[0]
         raise InvalidInput(f"{' '.join(cause.split())[:300]}; see {options['prog']} --help") from None
 

@@ -6,12 +6,14 @@ import re
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.runs import Agent, load_agent
+
+if TYPE_CHECKING:
+    from gym_arcade.runs import Agent
 
 # A group of pairs for each time that the option is given.
 Pairs = Annotated[tuple[tuple[str, ...], ...], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="NAME=VALUE ...")]
@@ -30,7 +32,9 @@ class AgentOptions:
     env_kwargs: Pairs = ()
     """Keywords for the environment, such as course=rush."""
 
-    def load(self) -> Agent:
+    def load(self) -> "Agent":
+        from gym_arcade.runs import load_agent  # Only now, so that --help is quick.
+
         keywords = parse_pairs(self.env_kwargs)
         return load_agent(self.agent, "last" if self.last else "best").vouched(self.env, keywords)
 

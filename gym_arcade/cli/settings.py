@@ -10,7 +10,7 @@ import tyro
 
 from gym_arcade.cli.console import parse
 from gym_arcade.cli.options import Pairs, parse_pairs
-from gym_arcade.errors import InvalidInput
+from gym_arcade.engine import checks
 from gym_arcade.runs import Settings
 
 Flag = Annotated[bool, tyro.conf.FlagCreatePairsOff]
@@ -26,8 +26,7 @@ class TrainingOptions:
     """Print JSON."""
 
     def __post_init__(self) -> None:
-        if self.eval_episodes < 0:
-            raise InvalidInput("--eval-episodes must be 0 or more")
+        checks.whole("--eval-episodes", self.eval_episodes, 0, checks.MAX_ENVS)
 
 
 Options = TypeVar("Options", bound=TrainingOptions)

@@ -1,4 +1,3 @@
-import json
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -17,7 +16,7 @@ from gym_arcade.cli.scripts import baseline_names, baseline_script
 from gym_arcade.cli.settings import TrainingOptions, parse_baseline
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs.files import reading
+from gym_arcade.runs.scoring import read_scores
 from gym_arcade.runs.sweep import Sweep, Trial
 
 USAGE = """usage: gym-arcade sweep NAME --seeds N [--grid SETTING=A,B ...] --out DIR [--address HOST:PORT] [SETTINGS]
@@ -71,12 +70,9 @@ def main(args: Sequence[str]) -> None:
 
 
 def _row(trial: Trial, sweep: Sweep) -> dict[str, Any]:
-    folder, score = trial.folder, None
-    if folder.score_file.exists():
-        with reading(folder.score_file):
-            score = float(json.loads(folder.score_file.read_bytes())["mean"])
+    folder, scores = trial.folder, read_scores(trial.folder)[0]
     row = {"folder": str(folder.path), "seed": trial.seed, "values": trial.values, "done": trial.done}
-    return row | {"score": score, "error": sweep.faults.get(folder.path)}
+    return row | {"score": fmean(scores) if scores else None, "error": sweep.faults.get(folder.path)}
 
 
 def _print_scores(rows: list[dict[str, Any]]) -> None:

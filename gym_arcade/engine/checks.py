@@ -95,15 +95,16 @@ def screen_size(value: Any, smallest: int = 8) -> tuple[int, int]:
 
 def observation_bytes(size: int) -> None:
     """One observation's space takes four times its memory, and is built before any batch."""
-    _at_most("one observation", size, MAX_OBSERVATION_BYTES, "use a smaller screen_size or frame_stack")
+    at_most("one observation", size, MAX_OBSERVATION_BYTES, "use a smaller screen_size or frame_stack")
 
 
 def batch_bytes(what: str, size: int) -> None:
     """A loop holds three batches: the last, the next, and the frames that they are stacked from."""
-    _at_most(what, size, min(MAX_BATCH_BYTES, total_memory() // 3), "use fewer games or smaller observations")
+    at_most(what, size, min(MAX_BATCH_BYTES, total_memory() // 3), "use fewer games or smaller observations")
 
 
-def _at_most(what: str, size: int, limit: int, cure: str) -> None:
+def at_most(what: str, size: int, limit: int, cure: str) -> None:
+    """Sizes are in bytes."""
     if size > limit:
         raise InvalidInput(
             f"{what} would take {size / 2**20:,.0f} MiB, and the limit is {limit // 2**20:,} MiB; {cure}"

@@ -38,7 +38,7 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
         try:
             # One goes first, so that a fault or a size past the limit is found before the others start.
             self._start_workers(1, recipe)
-            space = self._describe(recipe, self._workers[0].describe(), num_envs)
+            space = self._describe(recipe, self._workers[0].describe())
             super().__init__(num_envs, space, len(self.action_names), autoreset_mode)
             self._start_workers(num_envs - 1, recipe)
             self._frames = self._share_frames(space.shape[1:])

@@ -12,15 +12,10 @@ from gymnasium.utils import EzPickle
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.window import Window
-from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.files import MIB
 from gym_arcade.retro.frames import Frame
 from gym_arcade.retro.hosting import host
 from gym_arcade.retro.recipes import Info, Recipe
 from gym_arcade.retro.session import Description, Session
-
-LARGEST_OBSERVATION = 64 * MIB
-LARGEST_BATCH = 1024 * MIB
 
 
 class View:
@@ -29,13 +24,9 @@ class View:
     write_recipe: ClassVar[Callable[..., Recipe]]
     metadata: dict[str, Any] = {"render_modes": checks.RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
-    def _describe(self, recipe: Recipe, description: Description, games: int = 1) -> Box:
+    def _describe(self, recipe: Recipe, description: Description) -> Box:
         shape = (recipe.frame_stack, *description.screen_size)
-        if (size := math.prod(shape)) > LARGEST_OBSERVATION or games * size > LARGEST_BATCH:
-            raise InvalidInput(
-                f"{games} × {shape} observations are past the limit of {LARGEST_OBSERVATION // MIB} MiB a game "
-                f"or {LARGEST_BATCH // MIB:,} MiB a batch; lower screen_size, frame_stack or the number of games"
-            )
+        checks.observation_bytes(math.prod(shape))
         self.frame_stack, self.frame_skip = recipe.frame_stack, recipe.settings.frame_skip
         self.action_buttons = description.actions
         self.action_names = recipe.action_names or tuple("+".join(held) or "nothing" for held in description.actions)

@@ -111,24 +111,23 @@ class RunFolder:
             raise InvalidInput(f"{self.path} is in use, and training overwrites nothing; choose another --out{cure}")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep every other process from training here. The lock dies with its holder."""
+    def locked(self, patience: float = 0) -> Iterator[None]:
+        """Keep other processes from training here, waiting that many seconds for one. A lock dies with its holder."""
         from filelock import FileLock, Timeout  # It imports asyncio, which would slow every command's start.
 
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self.path / LOCK, timeout=0):
-                for leftover in self._leftovers():
-                    leftover.unlink(missing_ok=True)
+            with FileLock(self.path / LOCK, timeout=patience):
                 yield
         except Timeout:
             raise InvalidInput(f"another process is training in {self.path}; stop it first") from None
 
-    def _leftovers(self) -> set[Path]:
-        """What a process that was killed in mid-write may have left. The last kind is safetensors' own."""
+    def remove_leftovers(self) -> None:
+        """Of a process that was killed in mid-write. The last kind is safetensors' own."""
         weights = self.checkpoint_file, self.agent_file("best"), self.agent_file("last")
         partials = map(partial_of, (self.record_file, self.curve_file, self.score_file, *weights))
-        return {*partials, *self.path.glob(".tmp??????")}
+        for leftover in (*partials, *self.path.glob(".tmp??????")):
+            leftover.unlink(missing_ok=True)
 
 
 def shipped_runs() -> dict[str, Path]:

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 from gym_arcade.agents.learner import Spaces
 from gym_arcade.errors import InvalidInput
 
-MAX_SIZE = 2**26
+MAX_SIZE = 2**28
 
 
 def spaces_to_json(spaces: Spaces) -> dict[str, Any]:

@@ -123,6 +123,7 @@ class Training:
         else:
             stack.enter_context(folder.locked())
             folder.require_unused()
+        folder.remove_leftovers()
         self._next_checkpoint = self.seconds + CHECKPOINT_SECONDS
         self._write_record(finished=False)  # First, since a folder without it cannot be resumed.
         self._publish()

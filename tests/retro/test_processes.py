@@ -94,9 +94,13 @@ def test_a_long_series_of_frames_is_no_hang(monkeypatch):
     ("count", "keywords", "limit"),
     [
         (1024, {}, "num_envs must be a whole number from 1 to 256"),
-        (1, {"screen_size": (4096, 4096), "frame_stack": 64}, "64 MiB a game"),
-        (1, {"screen_size": (4096, 4096), "frame_stack": 64, "vectorization_mode": "sync"}, "64 MiB a game"),
-        (256, {"screen_size": (2048, 2048)}, "1,024 MiB a batch"),
+        (1, {"screen_size": (4096, 4096), "frame_stack": 64}, "one observation would take 1,024 MiB"),
+        (
+            1,
+            {"screen_size": (4096, 4096), "frame_stack": 64, "vectorization_mode": "sync"},
+            "one observation would take 1,024 MiB",
+        ),
+        (256, {"screen_size": (4096, 4096)}, "one batch of observations would take 8,192 MiB"),
         (4, {"vectorization_mode": "sync"}, "emulators; close some first"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gym_arcade.agents import DQN, make_vec_env, memory
+from gym_arcade.agents import DQN, evolution, make_vec_env, memory
 from gym_arcade.agents.settings import PPOSettings
 from gym_arcade.engine import views
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -155,13 +155,15 @@ def test_refused_settings_leave_no_folder(tmp_path):
         ("dqn", {"buffer_size": 10**14}, "lower buffer_size"),
         ("dqn", {"batch_size": 2**20, "net_arch": (8192,), "n_heads": 64}, "batch_size=1,048,576 needs"),
         ("dqn", {"net_arch": (2048,) * 256}, "weights"),
+        ("dqn", {"dueling": True, "head_arch": (2048,) * 256}, "weights"),
         ("qrdqn", {"batch_size": 2**20, "n_quantiles": 1000}, "batch_size=1,048,576 needs"),
         ("ppo", {"n_steps": 2**20, "n_envs": 2**16}, "lower n_steps"),
         ("evolution", {"population": 100_000, "hidden": 256}, "lower population"),
     ],
 )
 def test_settings_that_cannot_fit_are_refused(kind, changes, cause, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "MAX_WEIGHTS", 2 * 10**7)
+    for module in (memory, evolution):
+        monkeypatch.setattr(module, "total_memory", lambda: 10**9)
     with pytest.raises(InvalidInput, match=cause):
         Training(small(kind, agent=replace(AGENTS[kind][0], **changes)), 1, tmp_path / "run").run()
 

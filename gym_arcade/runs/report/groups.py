@@ -8,12 +8,11 @@ from typing import Any
 
 import gymnasium
 
-from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import NAMESPACE, qualified
-from gym_arcade.runs.curve import Point, greedy_scores, number
-from gym_arcade.runs.files import reading
+from gym_arcade.runs.curve import Point, greedy_scores
 from gym_arcade.runs.folder import Record, RunFolder
+from gym_arcade.runs.scoring import read_scores
 from gym_arcade.runs.settings import Settings
 
 MAX_RUNS, MAX_GROUPS = 1000, 40
@@ -27,22 +26,15 @@ class Run:
     curve: list[Point]
     scores: list[float]
     """Of the unseen games played at the end, if they have been."""
-    cap: int = 0
-    cap_unit: str = ""
+    cap: int
+    cap_unit: str
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Run":
         record = folder.read()
         # A run that has just begun writes its record before its curve.
         curve = folder.curve() if folder.curve_file.exists() or record.progress.finished else []
-        if not folder.score_file.exists():
-            return cls(folder, record, curve, [])
-        with reading(folder.score_file):
-            result = json.loads(folder.score_file.read_bytes())
-            if not isinstance(result["scores"], list):
-                raise ValueError("its scores are not a list")
-            cap = checks.whole("cap", result["cap"]), checks.choice("cap_unit", result["cap_unit"], ("points", "steps"))
-            return cls(folder, record, curve, [number("a score", score) for score in result["scores"]], *cap)
+        return cls(folder, record, curve, *read_scores(folder))
 
     @property
     def best_trial(self) -> float | None:

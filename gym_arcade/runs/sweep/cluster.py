@@ -42,8 +42,8 @@ def _connected(address: str | None, local: bool) -> Iterator[None]:
         try:
             ray.init(**options, log_to_driver=False, logging_level=logging.CRITICAL)
         except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
-            cure = "; run the sweep on one of the cluster's nodes" if address else ""
-            raise ArcadeError(f"cannot reach Ray: {' '.join(str(error).split())[:400]}{cure}") from error
+            where = f"the cluster at {address}, which must have a node on this machine" if address else "a private Ray"
+            raise ArcadeError(f"cannot connect to {where}: {' '.join(str(error).split()):.400}") from error
         if signal.getsignal(signal.SIGTERM) is not on_terminate:  # Ray's own handler would exit without saving
             signal.signal(signal.SIGTERM, on_terminate)
         yield

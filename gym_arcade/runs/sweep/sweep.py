@@ -31,8 +31,9 @@ class Sweep:
     ) -> None:
         if re.match(r"\w{2,}:/", Path(out).as_posix()):
             raise InvalidInput("a sweep writes to a folder, not to a URL; name shared storage by where it is mounted")
+        checks.whole("eval_episodes", eval_episodes, 0, checks.MAX_ENVS)
         self.out = Path(out).absolute()
-        self.trials = plan(settings, grid or {}, seeds, self.out, checks.whole("eval_episodes", eval_episodes, 0))
+        self.trials = plan(settings, grid or {}, seeds, self.out, eval_episodes)
         self.faults: dict[Path, str] = {}
         """Why a trial failed, by its folder."""
         self.ended = self.running = 0

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
-from filelock import FileLock, Timeout
 from ray import tune
 
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -52,7 +51,7 @@ class Worker(tune.Trainable):
         with suppress(OSError):  # where the node has the user's directory, relative paths mean what they did there
             os.chdir(directory)
         if trial.folder.path.exists():
-            with suppress(Timeout), FileLock(trial.folder.path / LOCK, timeout=HANDOVER_SECONDS):
+            with trial.folder.locked(HANDOVER_SECONDS):
                 pass
         trial.finish(self._watch)
 

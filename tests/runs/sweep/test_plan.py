@@ -75,6 +75,8 @@ def test_a_trial_asks_for_the_cores_that_it_fills(name, grid, cores, tmp_path):
         ("--grid gamma=0.9 agent.gamma=0.8", "twice"),
         ("--grid net_arch=64,32", "[64,64]"),
         ("--grid seed=1,2", "--seeds"),
+        ("--eval-episodes 1000000000", "--eval-episodes must be a whole number from 0 to 1,048,576"),
+        ("--agent.n-envs 0", "n_envs must be a whole number from 1 to 1,048,576"),
         ("--workers 0", "workers must be"),
         ("--gpus 2", "from 0 to 1"),
         ("--address head", "HOST:PORT"),
@@ -112,8 +114,20 @@ def test_a_trial_takes_up_whatever_its_folder_lacks(tmp_path):
 def test_other_settings_never_mix_with_an_earlier_sweep(tmp_path):
     earlier = Sweep(small("qtable", env_kwargs={"course": "wide"}), [1], tmp_path, eval_episodes=0)
     earlier.trials[0].finish(lambda training: None)
+    (tmp_path / ".tmp123456").write_text("the user's")
     earlier.run()
+    assert (tmp_path / ".tmp123456").exists()
     with pytest.raises(InvalidInput, match=r"another cap, env_kwargs\.course;"):
         Sweep(small("qtable", cap=6), [1], tmp_path).run()
     with pytest.raises(InvalidInput, match="is a run folder"):
         Sweep(small("qtable"), [1], earlier.trials[0].folder.path).run()
+
+
+def test_a_node_that_cannot_see_the_sweep_writes_nothing(tmp_path):
+    worker = pytest.importorskip("gym_arcade.runs.sweep.worker").Worker
+    (trial,) = Sweep(small("qtable"), [1], tmp_path / "not mounted").trials
+    node = worker.__new__(worker)  # Tune's own constructor wants a running Ray
+    node.setup({"trial": trial, "directory": "."})
+    node.cleanup()
+    assert "cannot see" in node.step()["fault"]
+    assert not list(tmp_path.iterdir())
