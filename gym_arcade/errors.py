@@ -27,5 +27,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtra(
-            f'{error.name} is not installed; in your gym_arcade checkout, run: pip install ".[{extra}]"'
+            f"{error.name} is not installed; install gym_arcade with its {extra} extra, "
+            f'as by this in a checkout: pip install ".[{extra}]"'
         ) from error

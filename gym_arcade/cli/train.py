@@ -113,6 +113,6 @@ def _run_in_terminal(training: Training) -> Progress:
 
 
 def _run_in_window(training: Training) -> Progress | None:
-    from gym_arcade.ui.training_window import watch_training
+    from gym_arcade.ui.supervisor import watch_training
 
     return watch_training(training)

@@ -108,6 +108,8 @@ class GameEnv(_View, gymnasium.Env):
 class GameVectorEnv(_View, AutoresetVectorEnv):
     """Many games, stepped by one compiled call. In `human` mode the window shows the first."""
 
+    closed = True  # until it is whole, since Gymnasium 1.2 closes even one that refused its keywords
+
     def __init__(
         self,
         num_envs: int = 1,
@@ -122,6 +124,7 @@ class GameVectorEnv(_View, AutoresetVectorEnv):
         self._allocate(self.num_envs)
         self._max_steps = checks.max_episode_steps(max_episode_steps)
         self._threads = Threads(checks.whole("num_threads", num_threads, 1, MAX_THREADS), self.num_envs)
+        self.closed = False
 
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
         count, game = self.num_envs, self.game

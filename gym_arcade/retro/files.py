@@ -58,9 +58,9 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
         content = json.loads(text, object_pairs_hook=without_repeats)
         _check_values(content, DEEPEST_NESTING)
     except json.JSONDecodeError as error:
-        before = text[: error.pos].rstrip()
-        if before.endswith(",") and text[error.pos :].startswith(("}", "]")):
-            line = before.count("\n") + 1
+        comma = text.rfind(",", 0, error.pos + 1)  # Python 3.13 points at it, and earlier versions past it
+        if re.match(r",\s*[}\]]", text[comma:]):
+            line = text.count("\n", 0, comma) + 1
             raise InvalidInput(f"{path.name}, line {line}: remove the trailing comma") from None
         found = text[error.pos :].partition("\n")[0][:20].strip()
         raise InvalidInput(

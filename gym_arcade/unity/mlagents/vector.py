@@ -23,6 +23,8 @@ from gym_arcade.unity.mlagents.spaces import Action
 class MLAgentsVectorEnv(VectorEnv):
     """Every agent of a build, in as many players as `num_envs` takes. Gymnasium's default of 1 means one player."""
 
+    closed = True  # until it is whole, since Gymnasium 1.2 closes even one that refused its keywords
+
     def __init__(
         self,
         num_envs: int = 1,
@@ -36,6 +38,7 @@ class MLAgentsVectorEnv(VectorEnv):
         self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**MLAgentsEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self._scenes = _open_scenes(num_envs, keywords)
+        self.closed = False
         first = self._scenes[0]
         self._agents, self.render_mode = len(first.seats), first.render_mode
         self.num_envs = self._agents * len(self._scenes)
