@@ -73,6 +73,8 @@ def _private_options() -> Iterator[dict[str, Any]]:
     """For `ray.init`. The token keeps out this machine's other users, and Ray's logs go when the folder does."""
     with (
         patch.dict(os.environ, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32)),
+        # At Ray's own low priority, any other busy program would starve a trial and use up its `seconds`.
+        patch.dict(os.environ, RAY_worker_niceness="0"),
         # Not under TMPDIR, which may be deep: Ray's sockets go in here, and their paths must be short.
         tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp" if os.name == "posix" else None) as scratch,
     ):

@@ -28,6 +28,8 @@ SWEEP = [sys.executable, "-m", "gym_arcade", "sweep"]
 BRIEF = ["--cap", "5", "--selection.games", "2", "--selection.cap", "5", "--eval-episodes", "2", "--json"]
 # A table this coarse never masters the game, so only `steps` or `seconds` ends its run.
 ENDLESS = ["flappy-qtable", "--agent.grid-x", "100", "--agent.grid-y", "100", "--steps", str(10**14), *BRIEF]
+# The first trial warms the worker up, so that the second's time goes on training.
+QUICK_THEN_SLOW = [*ENDLESS, "--seeds", 1, "--grid", "seconds=0.1,12"]
 # A network of its own, where a stray call reaches nothing, with an outside address for Ray to prefer.
 SEALED = "ip link set lo up && ip link add out type veth && ip addr add 192.0.2.2/24 dev out && ip link set out up"
 SEALED = ["unshare", "--map-root-user", "--net", "sh", "-c", SEALED + ' && ip route add default dev out && "$@"', "-"]
@@ -47,6 +49,15 @@ def start():
         with suppress(ProcessLookupError):
             os.killpg(sweep.pid, signal.SIGKILL)
         sweep.communicate()
+
+
+def quick_and_slow(out):
+    return [RunFolder(out / f"flappy-qtable-seconds={seconds}-seed1") for seconds in (0.1, 12)]
+
+
+def saved_curve(folder):
+    """Less its last point, to which a trial may yet add a score."""
+    return [tuple(point) for point in read_arrays(folder.checkpoint_file)[1]["curve"][:-1]]
 
 
 def wait_for(condition, sweep=None):
@@ -109,8 +120,8 @@ def test_a_private_ray_stays_on_loopback_and_trains_what_train_would(tmp_path):
 def test_an_interrupted_sweep_goes_on_without_redoing_finished_trials(how, start, tmp_path, monkeypatch):
     mark = secrets.token_hex()
     monkeypatch.setenv("SWEEP_UNDER_TEST", mark)
-    options = [*ENDLESS, "--seeds", 1, "--grid", "seconds=0.1,9", "--workers", 1, "--out", tmp_path]
-    quick, slow = (RunFolder(tmp_path / f"flappy-qtable-seconds={seconds}-seed1") for seconds in (0.1, 9))
+    options = [*QUICK_THEN_SLOW, "--workers", 1, "--out", tmp_path]
+    quick, slow = quick_and_slow(tmp_path)
     sweep = start(*options)
     wait_for((slow.record_file if how == signal.SIGINT else slow.checkpoint_file).exists, sweep)
     if how == signal.SIGINT:
@@ -121,12 +132,12 @@ def test_an_interrupted_sweep_goes_on_without_redoing_finished_trials(how, start
     else:
         sweep.kill()
         sweep.wait()
-    finished, saved = files_of(quick.path), read_arrays(slow.checkpoint_file)[1]["curve"]
+    finished, saved = files_of(quick.path), saved_curve(slow)
 
     assert [trial["done"] for trial in trials_of(start(*options))] == [True, True]
     assert files_of(quick.path) == finished
     assert slow.read().progress.leg == 1
-    assert [list(point) for point in slow.curve()[: len(saved)]] == saved
+    assert slow.curve()[: len(saved)] == saved
 
 
 def test_a_faulty_trial_is_named_and_spares_the_others(start, tmp_path):
@@ -142,22 +153,24 @@ def cluster(monkeypatch):
 
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch, on_loopback(), monkeypatch.context() as scoped:
         scoped.setenv("RAY_TMPDIR", scratch)
+        scoped.setenv("RAY_worker_niceness", "0")
         scoped.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
-        cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 1, "resources": {"TPU": 0}})
+        cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "resources": {"TPU": 0}})
         yield cluster
         cluster.shutdown()
 
 
 def test_a_killed_nodes_trial_goes_on_from_its_checkpoint_on_another(cluster, start, tmp_path):
-    node = cluster.add_node(num_cpus=1, resources={"TPU": 0})
-    options = ["--seeds", 2, "--grid", "seconds=0.1,15", "--out", tmp_path, "--address", cluster.address]
-    sweep = start(*ENDLESS, *options)
-    slow = [RunFolder(tmp_path / f"flappy-qtable-seconds=15-seed{seed}") for seed in (1, 2)]
-    wait_for(lambda: all(folder.checkpoint_file.exists() for folder in slow), sweep)
-    saved = [read_arrays(folder.checkpoint_file)[1]["curve"] for folder in slow]
-    cluster.remove_node(node, allow_graceful=False)
+    doomed = cluster.add_node(num_cpus=1, resources={"TPU": 0})
+    sweep = start(*QUICK_THEN_SLOW, "--out", tmp_path, "--address", cluster.address)
+    quick, slow = quick_and_slow(tmp_path)
+    wait_for(slow.record_file.exists, sweep)
+    assert quick.score_file.exists()  # one core runs one trial at a time
+    wait_for(slow.checkpoint_file.exists, sweep)
+    cluster.remove_node(doomed, allow_graceful=False)
+    saved = saved_curve(slow)
+    cluster.add_node(num_cpus=1, resources={"TPU": 0})
 
-    assert [trial["done"] for trial in trials_of(sweep)] == [True] * 4
-    assert sorted(folder.read().progress.leg for folder in slow) == [0, 1]
-    for folder, points in zip(slow, saved, strict=True):
-        assert [list(point) for point in folder.curve()[: len(points)]] == points
+    assert [trial["done"] for trial in trials_of(sweep)] == [True, True]
+    assert [folder.read().progress.leg for folder in (quick, slow)] == [0, 1]
+    assert slow.curve()[: len(saved)] == saved
