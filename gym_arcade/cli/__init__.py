@@ -1,5 +1,6 @@
 """The `gym-arcade` command. Each command is a module here with `main(args)`, imported only when it runs."""
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ COMMANDS = {
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the command that `args` (by default, the command line) names."""
+    if args is None:
+        gc.freeze()  # What is loaded by now stays to the end, and searching it for garbage slows a short command.
     with one_line_errors():
         dispatch("gym-arcade", __name__, COMMANDS, sys.argv[1:] if args is None else args)
 

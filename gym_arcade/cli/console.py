@@ -9,8 +9,6 @@ from functools import partial, wraps
 from typing import Any, TypeVar
 
 import tyro
-from rich.console import Console
-from rich.table import Table
 
 from gym_arcade.errors import InvalidInput
 
@@ -46,6 +44,9 @@ def print_json(value: object) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console  # Only now, so that --help is quick.
+    from rich.table import Table
+
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))

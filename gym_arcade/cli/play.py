@@ -11,7 +11,6 @@ from gym_arcade.cli.options import AgentOptions, Pairs, parse_pairs
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import game_of
-from gym_arcade.runs import RunFolder
 
 DEFAULT_RIVAL = "flappy-evolve"
 
@@ -33,6 +32,7 @@ class Options:
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "play", args)
     # These load numba, which --help should not wait for.
+    from gym_arcade.runs import RunFolder
     from gym_arcade.ui.game_window import present
     from gym_arcade.ui.shows.race import open_race
     from gym_arcade.ui.shows.solo import open_solo

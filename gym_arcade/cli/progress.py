@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
 from gym_arcade.runs import Training
 
 if TYPE_CHECKING:
@@ -66,6 +63,9 @@ def saving_on_interrupt(save_and_stop: Callable[[], None]) -> Iterator[None]:
 @contextmanager
 def _bar(title: str) -> Iterator[Callable[[Callable[[], tuple[float, str]]], None]]:
     """Yield a function that takes the means to find the share done and a caption. Off a terminal, it logs lines."""
+    from rich.console import Console  # Only now, so that --help is quick.
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True, markup=False, highlight=False)
     columns = TextColumn(title), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}")
     due = time.monotonic() + (0 if console.is_terminal else LOG_SECONDS)

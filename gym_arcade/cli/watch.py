@@ -5,7 +5,6 @@ from functools import partial
 from gym_arcade.cli.console import parse
 from gym_arcade.cli.options import AgentOptions
 from gym_arcade.engine import checks
-from gym_arcade.runs import RunFolder
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class Options(AgentOptions):
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "watch", args)
     # These load numba, which --help should not wait for.
+    from gym_arcade.runs import RunFolder
     from gym_arcade.ui.game_window import present
     from gym_arcade.ui.shows.watching import open_watching
 
