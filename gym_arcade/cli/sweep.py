@@ -1,3 +1,4 @@
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -58,7 +59,7 @@ def main(args: Sequence[str]) -> None:
         print_json({"folder": str(out), "trials": rows})
     elif any(row["done"] for row in rows):
         _print_scores(rows)
-        print(f"\ncompare the runs with: gym-arcade report {out} --out report.html")
+        print(f"\ncompare the runs with: gym-arcade report {shlex.quote(str(out))} --out report.html")
     left = f"{sum(not row['done'] for row in rows)} of {len(rows)} trials"
     if sweep.faults:
         folder, fault = min(sweep.faults.items())

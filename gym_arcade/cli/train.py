@@ -77,8 +77,7 @@ def _resume(folder: RunFolder, args: Sequence[str]) -> None:
 
 
 def _train(training: Training, options: Options) -> None:
-    folder = training.folder
-    resume = f"gym-arcade train --resume {folder.path}"
+    folder, resume = training.folder, training.folder.resume_command
     try:
         with saving_on_interrupt(training.stop):
             progress = _run_in_window(training) if options.watch else _run_in_terminal(training)

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -77,6 +78,10 @@ class RunFolder:
         paths = (stem.with_name(stem.name + (f"-{number}" if number > 1 else "")) for number in count(1))
         return cls(next(path for path in paths if not path.exists()))
 
+    @property
+    def resume_command(self) -> str:
+        return shlex.join(["gym-arcade", "train", "--resume", str(self.path)])
+
     def agent_file(self, which: Which) -> Path:
         return self.path / f"{checks.choice('which', which, ('best', 'last'))}.safetensors"
 
@@ -107,7 +112,7 @@ class RunFolder:
         """A run that was killed before it wrote its record has not used the folder."""
         remains = {self.path / LOCK, partial_of(self.record_file)}
         if self.path.exists() and (self.path.is_file() or {*self.path.iterdir()} - remains):
-            cure = f", or go on with: gym-arcade train --resume {self.path}" if self.record_file.exists() else ""
+            cure = f", or go on with: {self.resume_command}" if self.record_file.exists() else ""
             raise InvalidInput(f"{self.path} is in use, and training overwrites nothing; choose another --out{cure}")
 
     @contextmanager

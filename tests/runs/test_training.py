@@ -1,5 +1,6 @@
 import errno
 import json
+import shlex
 import tempfile
 from dataclasses import replace
 
@@ -219,3 +220,11 @@ def test_tensorboard_reads_the_curve(tmp_path):
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("greedy_score")
     trials = [(point.steps, point.greedy_score) for point in run.curve if point.greedy_score is not None]
     assert [(event.step, pytest.approx(event.value)) for event in events] == trials
+
+
+def test_the_command_that_resumes_survives_a_shell(tmp_path):
+    folder = tmp_path / "it's my $run"
+    Training(small("qtable"), 1, folder).run(stop_at(1))
+    with pytest.raises(InvalidInput) as refusal:
+        Training(small("qtable"), 1, folder).run()
+    assert shlex.split(str(refusal.value).partition("go on with: ")[2])[2:] == ["--resume", str(folder)]
