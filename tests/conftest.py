@@ -13,6 +13,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """So that no test reads or adds to what the developer has imported or trusted."""
+    os.environ["GYM_ARCADE_DATA"] = str(tmp_path_factory.mktemp("data"))
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of recordings and outside agents that are not ours to ship."""

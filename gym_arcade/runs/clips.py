@@ -12,8 +12,8 @@ from PIL import Image
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput, needs_extra
+from gym_arcade.files import replacing
 from gym_arcade.runs.agent import Agent
-from gym_arcade.runs.files import replacing
 
 MAX_SECONDS, MAX_SIDE = 3600, 4096
 MAX_GIF_BYTES = 2**29  # A GIF's frames are held in memory to share a palette; an MP4's stream through.
@@ -53,7 +53,6 @@ def record(
         count = math.ceil(seconds * rate / stride - 1e-9)
         moments = islice(_episode(agent, env, seed, scores), 0, count * stride, stride)
         frames = (_scaled(np.asarray(env.render()), scale) for _ in moments)
-        path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
             write(partial, frames, rate / stride, count)
     written = math.ceil(len(scores) / stride)

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gym_arcade.runs.files import reading, replacing
+from gym_arcade.files import replacing
+from gym_arcade.runs.files import reading
 
 BLANK = ("", "none", "nan", "na")
 LARGEST = 1e38  # TensorBoard stores float32.

@@ -1,7 +1,6 @@
-"""Files that are written whole or not at all, and arrays that are checked when read."""
+"""Arrays that are checked when read, and errors that name the file at fault."""
 
 import json
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,30 +12,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from gym_arcade.agents.arrays import Arrays, all_finite
-from gym_arcade.errors import ArcadeError, InvalidInput
+from gym_arcade.errors import InvalidInput
+from gym_arcade.files import replacing
 
 # What Python and its libraries raise when data is not as expected.
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, AssertionError)
-
-
-def partial_of(path: Path) -> Path:
-    """Where a file is until it is whole."""
-    return path.with_name(f".{path.stem}.partial{path.suffix}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which becomes `path` only if the block succeeds."""
-    partial = partial_of(path)
-    try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    except (OSError, SafetensorError) as error:
-        raise ArcadeError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -64,11 +44,6 @@ def naming(path: Path | None) -> Iterator[None]:
         raise InvalidInput(f"with the settings in {path}: {' '.join(str(error).split())}") from error
 
 
-def write_json(path: Path, value: Any) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
-
-
 def write_arrays(path: Path, arrays: Arrays, notes: dict[str, Any]) -> None:
     """Write a safetensors file, with JSON notes and a checksum."""
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
@@ -76,7 +51,10 @@ def write_arrays(path: Path, arrays: Arrays, notes: dict[str, Any]) -> None:
     with replacing(path) as partial:
         partial.touch()
         permissions = partial.stat().st_mode
-        save_file(arrays, partial, {"notes": text, "crc32": _checksum(arrays, text)})
+        try:
+            save_file(arrays, partial, {"notes": text, "crc32": _checksum(arrays, text)})
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
         partial.chmod(permissions)  # safetensors makes its file private, unlike the rest of the folder
 
 

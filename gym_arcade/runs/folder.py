@@ -16,8 +16,9 @@ from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.seeds import MAX_RUN_SEED
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import partial_of, write_json
 from gym_arcade.runs.curve import Point, read_curve
-from gym_arcade.runs.files import partial_of, reading, write_json
+from gym_arcade.runs.files import reading
 from gym_arcade.runs.settings import Settings
 from gym_arcade.runs.spaces import spaces_from_json, spaces_to_json
 

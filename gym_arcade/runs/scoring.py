@@ -3,10 +3,11 @@
 import json
 
 from gym_arcade.engine import checks
+from gym_arcade.files import write_json
 from gym_arcade.runs.agent import load_agent
 from gym_arcade.runs.curve import number
 from gym_arcade.runs.evaluation import Evaluation, Watch, evaluate
-from gym_arcade.runs.files import reading, write_json
+from gym_arcade.runs.files import reading
 from gym_arcade.runs.folder import RunFolder
 from gym_arcade.runs.settings import Settings
 

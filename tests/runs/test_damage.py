@@ -8,9 +8,10 @@ import pytest
 
 from gym_arcade.agents.replay.transitions import transition_dtype
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import write_json
 from gym_arcade.runs import Training, load_agent
 from gym_arcade.runs.curve import Point, read_curve
-from gym_arcade.runs.files import read_arrays, write_arrays, write_json
+from gym_arcade.runs.files import read_arrays, write_arrays
 from tests.runs.damage import contents, edit_header, try_damaged
 from tests.runs.small import AGENTS, FORMAT_1
 

@@ -5,10 +5,11 @@ import numpy as np
 from gym_arcade.agents.learner import Spaces, learner_class
 from gym_arcade.agents.settings import EvolutionSettings
 from gym_arcade.agents.vector import make_single
+from gym_arcade.files import write_json
 from gym_arcade.flappy.six_features import GAP_BOTTOM, VELOCITY
 from gym_arcade.runs import Agent, RunFolder, Settings
 from gym_arcade.runs.curve import Point, write_curve
-from gym_arcade.runs.files import write_arrays, write_json
+from gym_arcade.runs.files import write_arrays
 from gym_arcade.runs.folder import Progress, Record
 
 FLAPPY = Settings("pilot", "FlappyBirdFeatures-v0", EvolutionSettings(population=50, hidden=1), steps=10**6)

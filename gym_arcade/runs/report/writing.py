@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.runs.files import replacing
+from gym_arcade.files import replacing
 from gym_arcade.runs.report.groups import Group, load_groups
 from gym_arcade.runs.report.page import write_page
 from gym_arcade.runs.report.picture import write_picture
@@ -18,7 +18,6 @@ def write_report(folders: Iterable[str | Path], path: str | Path) -> list[Group]
         raise InvalidInput(f"{path} must end in .html or .png")
     groups = load_groups([folders] if isinstance(folders, str | Path) else folders)
     sections = {group.env: [other for other in groups if other.env == group.env] for group in groups}
-    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         write(sections, partial)
     return groups
