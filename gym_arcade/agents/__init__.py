@@ -9,9 +9,9 @@ _MODULES = {
     "DQN": "dqn",
     "DuelingCnnPolicy": "dqn",
     "DuelingMlpPolicy": "dqn",
-    "Evolution": "evolution",
+    "Evolution": "flappy.evolution",
     "PrioritizedReplayBuffer": "replay",
-    "QTable": "qtable",
+    "QTable": "flappy.qtable",
     "SB3VecEnv": "vec_env",
     "make_vec_env": "vec_env",
 }

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import Space
@@ -20,11 +20,11 @@ Player = Callable[[int], Iterator[int]]
 """Plays the game of a seed, and yields its score so far every few hundredths of a second and at its end."""
 
 _LEARNERS = {
-    "ppo": "sb3_learners.PPOLearner",
-    "dqn": "sb3_learners.DQNLearner",
-    "qrdqn": "sb3_learners.QRDQNLearner",
-    "qtable": "qtable.QTable",
-    "evolution": "evolution.Evolution",
+    "ppo": "sb3.algorithms.PPOLearner",
+    "dqn": "sb3.algorithms.DQNLearner",
+    "qrdqn": "sb3.algorithms.QRDQNLearner",
+    "qtable": "flappy.qtable.QTable",
+    "evolution": "flappy.evolution.Evolution",
 }
 
 
@@ -51,6 +51,8 @@ class Learner(ABC):
     """The steps that it has trained for."""
     model: Any = None
     """The Stable-Baselines3 model, if it is one."""
+    gives_probabilities: ClassVar[bool] = False
+    """Whether `action_values` are the chances of the actions, and not their expected returns."""
 
     @classmethod
     @abstractmethod
@@ -106,6 +108,6 @@ class Learner(ABC):
 
 
 def learner_class(settings: AgentSettings) -> type[Learner]:
-    module, name = _LEARNERS[settings.kind].split(".")
+    module, name = _LEARNERS[settings.kind].rsplit(".", 1)
     with needs_extra("train"):
         return getattr(import_module(f"{__package__}.{module}"), name)

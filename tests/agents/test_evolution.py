@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gym_arcade.agents import Evolution, QTable
-from gym_arcade.agents.evolution import next_generation
+from gym_arcade.agents.flappy.evolution import next_generation
 from gym_arcade.agents.settings import EvolutionSettings
 
 SMALL = {"population": 200, "goal": 200, "confirmation_games": 5, "confirmation_score": 200}

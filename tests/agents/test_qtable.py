@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gym_arcade.agents import QTable
-from gym_arcade.agents.qtable import cell_of, learn_backwards
+from gym_arcade.agents.flappy.qtable import cell_of, learn_backwards
 from gym_arcade.errors import InvalidInput
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gym_arcade.agents import DQN, evolution, make_vec_env, memory
+from gym_arcade.agents import DQN, make_vec_env, memory
+from gym_arcade.agents.flappy import evolution
 from gym_arcade.agents.settings import PPOSettings
 from gym_arcade.engine import views
 from gym_arcade.errors import ArcadeError, InvalidInput

@@ -5,8 +5,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gym_arcade.agents.evolution import Evolution
-from gym_arcade.agents.genomes import fly_course
+from gym_arcade.agents.flappy.evolution import Evolution
+from gym_arcade.agents.flappy.genomes import fly_course
 from gym_arcade.agents.settings import DQNSettings, PPOSettings
 from gym_arcade.engine.records import fields_of
 from gym_arcade.errors import InvalidInput

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.agents.genomes import INPUTS, urge
+from gym_arcade.agents.flappy.genomes import INPUTS, urge
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import fields_of
 from gym_arcade.flappy.rules import advance, start

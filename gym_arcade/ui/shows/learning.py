@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_arcade.agents.arrays import Arrays
-from gym_arcade.agents.evolution import Evolution
+from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.learner import Learner, Spaces, Task, learner_class
 from gym_arcade.agents.vector import make_single
 from gym_arcade.runs import Agent, Settings

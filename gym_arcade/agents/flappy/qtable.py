@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.agents.arrays import Arrays, require_like
-from gym_arcade.agents.flappy_learner import BRIEF_STEPS, FlappyLearner, begin
+from gym_arcade.agents.flappy.base import BRIEF_STEPS, FlappyLearner, begin
 from gym_arcade.agents.settings import QTableSettings
 from gym_arcade.engine.jit import kernel
 from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, MAX_FALL, Flight, Rules, advance

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like, restore_counters
-from gym_arcade.agents.flappy_learner import BRIEF_STEPS, FlappyLearner
-from gym_arcade.agents.genomes import fly_course, fly_on, urges, weight_sizes
+from gym_arcade.agents.flappy.base import BRIEF_STEPS, FlappyLearner
+from gym_arcade.agents.flappy.genomes import fly_course, fly_on, urges, weight_sizes
 from gym_arcade.agents.learner import Spaces
 from gym_arcade.agents.settings import EvolutionSettings
 from gym_arcade.engine import checks
@@ -28,6 +28,7 @@ class Evolution(FlappyLearner):
     """
 
     settings_type = EvolutionSettings
+    gives_probabilities = True
 
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)

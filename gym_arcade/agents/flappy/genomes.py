@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_arcade.agents.flappy_learner import begin
+from gym_arcade.agents.flappy.base import begin
 from gym_arcade.engine.jit import kernel
 from gym_arcade.flappy.rules import Flight, Rules, advance
 from gym_arcade.flappy.six_features import NAMES, observe

@@ -13,8 +13,8 @@ from gym_arcade.agents.arrays import Arrays, prefixed, section
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.agents.extractors import PooledCNN
 from gym_arcade.agents.memory import require_memory
-from gym_arcade.agents.qrdqn import QRDQN
-from gym_arcade.agents.sb3_learner import SB3Learner
+from gym_arcade.agents.sb3.base import SB3Learner
+from gym_arcade.agents.sb3.qrdqn import QRDQN
 
 REPLAY_SETTINGS = (
     "buffer_size learning_starts replay_ratio n_steps target_update_interval tau "
@@ -30,6 +30,7 @@ ROLLOUT_BYTES = 32  # For each step, besides its observation. SB3 copies a rollo
 
 class PPOLearner(SB3Learner):
     algorithm = PPO
+    gives_probabilities = True
 
     def _construct(self, envs: Any, **keywords: Any) -> Any:
         if envs is not None:

@@ -1,0 +1,1 @@
+"""Learners that train inside Flappy Bird's own rules, and need no torch."""
