@@ -47,7 +47,7 @@ ENVIRONMENTS = {
     "BananaUnity-v0": Entry(
         "Udacity's own Banana player (file_name=)",
         "unity.banana:BananaUnityEnv",
-        "unity.banana_vector:make_vector",
+        "unity.banana:BananaUnityVectorEnv",
         reward_threshold=13,
     ),
     "MLAgents-v0": Entry(

@@ -11,7 +11,7 @@ import numpy as np
 from gym_arcade.errors import needs_extra
 
 with needs_extra("unity"):
-    import grpc  # noqa: F401  (the keeper needs it, and this is where its absence gets a clear message)
+    import grpc  # noqa: F401  (the relay needs it, and this is where its absence gets a clear message)
     from pure_protobuf.annotations import Field
     from pure_protobuf.message import BaseMessage
 
@@ -46,7 +46,7 @@ class Hello(BaseMessage):
 
 
 @dataclass
-class Agent(BaseMessage):
+class AgentInfo(BaseMessage):
     observation: Annotated[bytes, Field(1)] = b""
     images: Annotated[list[bytes], Field(2)] = field(default_factory=list)
     reward: Annotated[float, Field(7)] = 0.0
@@ -55,45 +55,45 @@ class Agent(BaseMessage):
 
 
 @dataclass
-class Agents(BaseMessage):
-    agents: Annotated[list[Agent], Field(1)] = field(default_factory=list)
+class AgentInfos(BaseMessage):
+    agents: Annotated[list[AgentInfo], Field(1)] = field(default_factory=list)
 
 
 @dataclass
 class BrainAgents(BaseMessage):
-    value: Annotated[Agents, Field(2)] = field(default_factory=Agents)
+    value: Annotated[AgentInfos, Field(2)] = field(default_factory=AgentInfos)
 
 
 @dataclass
-class Report(BaseMessage):
+class RLOutput(BaseMessage):
     global_done: Annotated[bool, Field(1)] = False
     brains: Annotated[list[BrainAgents], Field(2)] = field(default_factory=list)
 
 
 @dataclass
 class Output(BaseMessage):
-    report: Annotated[Report, Field(1)] = field(default_factory=Report)
+    report: Annotated[RLOutput, Field(1)] = field(default_factory=RLOutput)
     hello: Annotated[Hello, Field(2)] = field(default_factory=Hello)
 
 
 @dataclass
-class Action(BaseMessage):
+class AgentAction(BaseMessage):
     values: Annotated[bytes, Field(1)]
 
 
 @dataclass
-class Actions(BaseMessage):
-    actions: Annotated[list[Action], Field(1)]
+class AgentActions(BaseMessage):
+    actions: Annotated[list[AgentAction], Field(1)]
 
 
 @dataclass
 class BrainActions(BaseMessage):
     brain: Annotated[str, Field(1)]
-    value: Annotated[Actions, Field(2)]
+    value: Annotated[AgentActions, Field(2)]
 
 
 @dataclass
-class Order(BaseMessage):
+class RLInput(BaseMessage):
     brains: Annotated[list[BrainActions], Field(1)] = field(default_factory=list)
     is_training: Annotated[bool | None, Field(3)] = None
     command: Annotated[int | None, Field(4)] = None
@@ -106,7 +106,7 @@ class Seed(BaseMessage):
 
 @dataclass
 class Input(BaseMessage):
-    order: Annotated[Order | None, Field(1)] = None
+    order: Annotated[RLInput | None, Field(1)] = None
     seed: Annotated[Seed | None, Field(2)] = None
 
 
@@ -132,9 +132,9 @@ def seed_reply(seed: int) -> bytes:
 
 
 def reset_reply(training: bool) -> bytes:
-    return bytes(ToPlayer(Header(OK), Input(Order(is_training=training, command=RESET))))
+    return bytes(ToPlayer(Header(OK), Input(RLInput(is_training=training, command=RESET))))
 
 
 def step_reply(brain: str, action: int, training: bool) -> bytes:
-    actions = Actions([Action(np.array(action, FLOAT).tobytes())])
-    return bytes(ToPlayer(Header(OK), Input(Order([BrainActions(brain, actions)], training))))
+    actions = AgentActions([AgentAction(np.array(action, FLOAT).tobytes())])
+    return bytes(ToPlayer(Header(OK), Input(RLInput([BrainActions(brain, actions)], training))))

@@ -11,10 +11,14 @@ import numpy as np
 from gymnasium.error import ClosedEnvironmentError, ResetNeeded
 from gymnasium.spaces import Box, Discrete
 from gymnasium.utils import EzPickle
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers import TimeLimit
 from PIL import Image
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.autoreset import checked_mode
 from gym_arcade.errors import InvalidInput
+from gym_arcade.traits import Traits
 from gym_arcade.unity import api4, settings
 from gym_arcade.unity.builds import find_executable
 from gym_arcade.unity.player import API4, Player
@@ -30,6 +34,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     """One player, vector or visual. In `human` mode it plays in its own window, in real time."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
+    traits = Traits("Banana", score_key="score", score_unit="bananas", cap=100_000, costs_process=True, copies=4)
     _brain: str
     _visual: bool
     _seeded: bool
@@ -131,7 +136,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
                 self._player.close()
                 raise InvalidInput('this build sends no pictures; use render_mode="human", or the visual build')
 
-    def _ask(self, reply: bytes) -> tuple[api4.Report, api4.Agent]:
+    def _ask(self, reply: bytes) -> tuple[api4.RLOutput, api4.AgentInfo]:
         report = self._read(self._player.exchange(reply)).report
         agents = [agent for brain in report.brains for agent in brain.value.agents]
         if len(agents) != 1:
@@ -149,11 +154,28 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
             raise self._player.failure(f"quit, with status {message.header.status}")
         return message.output
 
-    def _frame(self, agent: api4.Agent) -> np.ndarray:
+    def _frame(self, agent: api4.AgentInfo) -> np.ndarray:
         try:
             return _picture(agent.images[0]) if self._visual else _vector(agent.observation)
         except (ValueError, IndexError, OSError, SyntaxError, Image.DecompressionBombError) as error:
             raise self._player.failure(f"sent an observation that cannot be read: {error}") from error
+
+
+class BananaUnityVectorEnv(SyncVectorEnv):
+    """Several players, stepped in turn. Left to itself, Gymnasium would launch any number of them."""
+
+    traits = BananaUnityEnv.traits
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **keywords: Any,
+    ) -> None:
+        count = checks.whole("num_envs", num_envs, 1, settings.MAX_PLAYERS)
+        limit, mode = checks.max_episode_steps(max_episode_steps), checked_mode(autoreset_mode)
+        super().__init__([lambda: TimeLimit(BananaUnityEnv(**keywords), limit)] * count, autoreset_mode=mode)
 
 
 def _picture(file: bytes) -> np.ndarray:

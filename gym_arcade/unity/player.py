@@ -24,18 +24,18 @@ class PlayerError(ArcadeError, RuntimeError):
 class Protocol(NamedTuple):
     method: str
     other_protocol: str  # what to say of a player that calls another method
-    litters: bool  # whether its players write a log into the working directory
+    logs_in_cwd: bool  # whether its players write a log into the working directory
 
 
 API4 = Protocol(
     "/communicator_objects.UnityToExternal/Exchange",
     "speaks the current ML-Agents protocol, not Udacity's API-4; open it with MLAgents-v0",
-    litters=True,
+    logs_in_cwd=True,
 )
 MLAGENTS = Protocol(
     "/communicator_objects.UnityToExternalProto/Exchange",
     "speaks an old protocol, not that of current ML-Agents; open Udacity's Banana with BananaUnity-v0",
-    litters=False,
+    logs_in_cwd=False,
 )
 
 
@@ -50,45 +50,45 @@ class Player:
         if "-logfile" not in map(str.lower, arguments):
             command += ["-logFile", str(self._logs / "player.log")]
         with (self._logs / "output.log").open("ab") as output:
-            # In a session of its own, the keeper is spared Ctrl+C, and is there to clear up after it.
-            self._keeper: Any = subprocess.Popen(
-                [sys.executable, Path(__file__).with_name("keeper.py")],
+            # In a session of its own, the relay is spared Ctrl+C, and is there to clear up after it.
+            self._relay: Any = subprocess.Popen(
+                [sys.executable, Path(__file__).with_name("relay.py")],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
                 env=_environment(),
                 start_new_session=True,
             )
-        self.close = weakref.finalize(self, _dismiss, self._keeper, self._logs, os.getpid())
-        orders = {
+        self.close = weakref.finalize(self, _stop, self._relay, self._logs, os.getpid())
+        launch = {
             "command": command,
-            "folder": str(self._logs) if protocol.litters else None,
+            "folder": str(self._logs) if protocol.logs_in_cwd else None,
             "logs": str(self._logs),
             "method": protocol.method,
             "other_protocol": protocol.other_protocol,
             "timeout": timeout,
         }
-        _send(self._keeper, orders)
+        _send(self._relay, launch)
 
     @property
     def running(self) -> bool:
-        return self.close.alive and self._keeper.poll() is None
+        return self.close.alive and self._relay.poll() is None
 
     def exchange(self, reply: bytes | None = None) -> bytes:
         """Answer the player's last message, and give its next. Its first needs no answer before it."""
         try:
             if reply is not None:
-                _send(self._keeper, reply)
-            news = pickle.load(self._keeper.stdout)
+                _send(self._relay, reply)
+            message = pickle.load(self._relay.stdout)
         except (EOFError, pickle.UnpicklingError):
-            news = "lost the process that kept it"
+            message = "lost its relay process"
         except BaseException:
             # After Ctrl+C, every later message would be taken for the answer to the wrong reply.
             self.close()
             raise
-        if isinstance(news, str):
-            raise self.failure(news)
-        return news
+        if isinstance(message, str):
+            raise self.failure(message)
+        return message
 
     def failure(self, cause: str) -> PlayerError:
         """Stop the player, and give the error to raise."""
@@ -104,11 +104,11 @@ def _environment() -> dict[str, str]:
     return {**os.environ, "no_proxy": direct, "no_grpc_proxy": direct, "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
 
-def _send(keeper: Any, message: Any) -> None:
-    # A keeper that has gone left its reason in the other pipe.
+def _send(relay: Any, message: Any) -> None:
+    # A relay that has gone left its reason in the other pipe.
     with suppress(OSError):
-        keeper.stdin.write(pickle.dumps(message))
-        keeper.stdin.flush()
+        relay.stdin.write(pickle.dumps(message))
+        relay.stdin.flush()
 
 
 def _tail(log: Path) -> list[str]:
@@ -117,11 +117,11 @@ def _tail(log: Path) -> list[str]:
         return [line for line in file.read().decode(errors="replace").splitlines() if line.strip()][-LOG_LINES:]
 
 
-def _dismiss(keeper: Any, logs: Path, owner: int) -> None:
+def _stop(relay: Any, logs: Path, owner: int) -> None:
     if os.getpid() == owner:  # and not a fork of it
-        _send(keeper, None)
+        _send(relay, None)
         with suppress(OSError):
-            keeper.stdin.close()
-        keeper.stdout.close()
-        keeper.wait()
+            relay.stdin.close()
+        relay.stdout.close()
+        relay.wait()
         shutil.rmtree(logs, ignore_errors=True)

@@ -29,7 +29,7 @@ def log(line):
 
 def dial(port_flag, method):
     """A function from bytes to bytes, which calls the port that this player was given."""
-    note(pid=os.getpid(), arguments=sys.argv[2:], port=int(argument(port_flag)), keeper=os.getppid())
+    note(pid=os.getpid(), arguments=sys.argv[2:], port=int(argument(port_flag)), relay=os.getppid())
     log("the stand-in has started")
     if OPTIONS.get("children"):
         for apart in (False, sys.platform == "linux"):

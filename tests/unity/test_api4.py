@@ -16,7 +16,7 @@ UNITY = {entry["name"]: bytes.fromhex(entry["hex"]) for entry in json.loads((HER
 
 
 def test_our_replies_are_unitys_bytes():
-    from gym_arcade.unity.keeper import QUIT
+    from gym_arcade.unity.relay import QUIT
 
     assert api4.seed_reply(7) == UNITY["seed"]
     assert api4.reset_reply(True) == UNITY["reset"]

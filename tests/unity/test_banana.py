@@ -8,7 +8,7 @@ from gymnasium.error import ClosedEnvironmentError, ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.unity.banana_vector import make_vector
+from gym_arcade.unity.banana import BananaUnityVectorEnv
 from gym_arcade.unity.player import PlayerError
 from gym_arcade.wrappers import FrameStack
 from tests.unity.api4_player import NEXT_WORLD
@@ -156,9 +156,11 @@ def test_another_kind_of_player_is_named(opened, tmp_path, options, cause):
 
 def test_a_vector_has_a_time_limit_and_a_limit_on_its_players(build, tmp_path):
     with pytest.raises(InvalidInput, match="num_envs must be a whole number from 1 to 256"):
-        make_vector(1024, file_name=build.path)
+        BananaUnityVectorEnv(1024, file_name=build.path)
     assert not (tmp_path / "journal.jsonl").exists()
-    with closing(make_vector(1, max_episode_steps=1, autoreset_mode="same_step", file_name=build.path)) as envs:
+    with closing(
+        BananaUnityVectorEnv(1, max_episode_steps=1, autoreset_mode="same_step", file_name=build.path)
+    ) as envs:
         envs.reset(seed=0)
         *_, truncated, infos = envs.step([3])
     assert truncated[0] and infos["final_info"]["score"][0] == 1

@@ -81,12 +81,12 @@ def test_no_player_outlives_the_interpreter(tmp_path, ending):
 
 @on_linux
 @pytest.mark.parametrize("blow", [signal.SIGTERM, signal.SIGKILL])
-def test_no_player_outlives_its_keeper(opened, tmp_path, blow):
+def test_no_player_outlives_its_relay(opened, tmp_path, blow):
     build = Build(tmp_path, API4_PLAYER, fault=[1, "hang"])
     env = opened(ID, build)
     env.reset()
-    threading.Timer(0.2, os.kill, (build.noted("keeper")[0], blow)).start()
-    with pytest.raises(PlayerError, match="lost the process that kept it"):
+    threading.Timer(0.2, os.kill, (build.noted("relay")[0], blow)).start()
+    with pytest.raises(PlayerError, match="lost its relay process"):
         env.step(0)
     assert not build.survivors(patience=10)
 

@@ -9,24 +9,27 @@ from gymnasium.utils import EzPickle
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import Infos
 from gym_arcade.errors import InvalidInput
+from gym_arcade.traits import Traits
 from gym_arcade.unity import settings
-from gym_arcade.unity.mlagents.scene import Scene
+from gym_arcade.unity.mlagents.simulation import Simulation
 
 
 class MLAgentsEnv(gymnasium.Env, EzPickle):
-    """Its keywords are the fields of `Scene`."""
+    """Its keywords are the fields of `Simulation`."""
 
     metadata = {"render_modes": ["human"], "render_fps": 10}  # noqa: RUF012
+    # One copy of the vector environment is one player, with all its agents.
+    traits = Traits(cap=100_000, costs_process=True, copies=1)
 
     def __init__(self, **keywords: Any) -> None:
-        settings.refuse_unknown(keywords, Scene)
+        settings.refuse_unknown(keywords, Simulation)
         EzPickle.__init__(self, **keywords)
-        self._scene = scene = Scene(**keywords)
-        if len(scene.seats) != 1:
-            scene.close()
-            raise InvalidInput(f"this build has {len(scene.seats)} agents; open it with gymnasium.make_vec")
-        self.observation_space, self.action_space = scene.sensors.space, scene.actuators.space
-        self.render_mode = scene.render_mode
+        self._simulation = simulation = Simulation(**keywords)
+        if len(simulation.slots) != 1:
+            simulation.close()
+            raise InvalidInput(f"this build has {len(simulation.slots)} agents; open it with gymnasium.make_vec")
+        self.observation_space, self.action_space = simulation.sensors.space, simulation.actuators.space
+        self.render_mode = simulation.render_mode
         self._playing = self._closed = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Infos]:
@@ -35,27 +38,27 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
         seed = None if seed is None else checks.seed(seed)
         super().reset(seed=seed)
         self._playing = False
-        self._scene.reset(seed)
-        (seat,) = self._scene.seats
-        self._playing, seat.ending = True, None
-        return seat.observation, seat.info
+        self._simulation.reset(seed)
+        (slot,) = self._simulation.slots
+        self._playing, slot.ending = True, None
+        return slot.observation, slot.info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Infos]:
         if not self._playing:
             raise ResetNeeded("the episode is over, or has not begun; call reset() before step()")
-        actions = self._scene.actuators.clean(action)
+        actions = self._simulation.actuators.clean(action)
         self._playing = False
-        self._scene.step(actions)
-        (seat,) = self._scene.seats
-        if ending := seat.ending:
-            info = self._scene.actuators.allowed(None, 0)
+        self._simulation.step(actions)
+        (slot,) = self._simulation.slots
+        if ending := slot.ending:
+            info = self._simulation.actuators.allowed(None, 0)
             return ending.observation, ending.reward, not ending.interrupted, ending.interrupted, info
         self._playing = True
-        return seat.observation, seat.take_reward(), False, False, seat.info
+        return slot.observation, slot.take_reward(), False, False, slot.info
 
     def render(self) -> None:
         """The player draws its own window."""
 
     def close(self) -> None:
         self._playing, self._closed = False, True
-        self._scene.close()
+        self._simulation.close()

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Space
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.unity.mlagents.link import has_channels_first
+from gym_arcade.unity.mlagents.connection import has_channels_first
 
 Action = tuple[np.ndarray, np.ndarray]  # continuous, discrete
 

@@ -1,4 +1,4 @@
-"""The agents of one behavior in one ML-Agents player, each kept in a seat of its own.
+"""The agents of one behavior in one ML-Agents player, each kept in a slot of its own.
 
 Unity lists only the agents that want a decision, in any order and under ids that may change, and reports an episode's
 end whenever it comes, even between decisions.
@@ -17,7 +17,7 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.unity import settings
 from gym_arcade.unity.builds import find_executable
-from gym_arcade.unity.mlagents.link import Link
+from gym_arcade.unity.mlagents.connection import Connection
 from gym_arcade.unity.mlagents.spaces import Action, Actuators, Sensors
 from gym_arcade.unity.player import MLAGENTS, Player
 
@@ -33,7 +33,7 @@ class Ending(NamedTuple):
 
 
 @dataclass
-class Seat:
+class AgentSlot:
     observation: Any
     info: dict[str, Any]
     agent: int | None = None
@@ -53,7 +53,7 @@ class Seat:
 
 
 @dataclass(eq=False)
-class Scene:
+class Simulation:
     """Its fields are the environments' keywords. Making one launches the player, since only it knows the spaces."""
 
     file_name: str | os.PathLike[str] | None = None
@@ -71,100 +71,100 @@ class Scene:
         self._executable = find_executable(self.file_name)
         self._launch(None)
         try:
-            self._link.restart()
+            self._connection.restart()
             self._name = self._choose_behavior()
-            spec = self._link.behavior_specs[self._name]
+            spec = self._connection.behavior_specs[self._name]
             if not (spec.observation_specs and any(spec.action_spec)):
-                raise self._link.player.failure(f"gives {self._name} no sensors or no actions; add them in Unity")
-            self.sensors = Sensors(spec.observation_specs, self._link.pictures[self._name])
+                raise self._connection.player.failure(f"gives {self._name} no sensors or no actions; add them in Unity")
+            self.sensors = Sensors(spec.observation_specs, self._connection.pictures[self._name])
             self.actuators = Actuators(spec.action_spec)
-            count = self.agents or len({agent for steps in self._link.get_steps(self._name) for agent in steps})
-            self.seats = [Seat(self.sensors.blank(), self.actuators.allowed(None, 0)) for _ in range(count)]
+            count = self.agents or len({agent for steps in self._connection.get_steps(self._name) for agent in steps})
+            self.slots = [AgentSlot(self.sensors.blank(), self.actuators.allowed(None, 0)) for _ in range(count)]
         except BaseException:
             self.close()
             raise
         self._untouched = True
 
     def reset(self, seed: int | None = None) -> None:
-        """Begin an episode for every agent. Endings not yet handed out stay with their seats."""
+        """Begin an episode for every agent. Endings not yet handed out stay with their slots."""
         # A player takes one seed in its life.
-        if seed is not None or not self._link.player.running:
+        if seed is not None or not self._connection.player.running:
             self.close()
             self._launch(seed)
         if not self._untouched:
-            self._link.restart()
+            self._connection.restart()
         self._untouched = False
-        self.seats = [
-            Seat(self.sensors.blank(), self.actuators.allowed(None, 0), ending=seat.ending) for seat in self.seats
+        self.slots = [
+            AgentSlot(self.sensors.blank(), self.actuators.allowed(None, 0), ending=slot.ending) for slot in self.slots
         ]
         self._await_decision(stop_if_empty=False)
 
     def step(self, actions: Sequence[Action]) -> None:
-        """Give each acting seat its action, and run until one is acting again or every episode has ended."""
-        chosen = {seat.agent: action for seat, action in zip(self.seats, actions, strict=True) if seat.acting}
-        asking = self._link.get_steps(self._name)[0]
-        self._link.act(self._name, *map(np.stack, zip(*(chosen[agent] for agent in asking), strict=True)))
-        for seat in self.seats:
-            seat.steps += seat.acting
-            seat.acting = False
-        self._link.advance()
+        """Give each acting slot its action, and run until one is acting again or every episode has ended."""
+        chosen = {slot.agent: action for slot, action in zip(self.slots, actions, strict=True) if slot.acting}
+        asking = self._connection.get_steps(self._name)[0]
+        self._connection.act(self._name, *map(np.stack, zip(*(chosen[agent] for agent in asking), strict=True)))
+        for slot in self.slots:
+            slot.steps += slot.acting
+            slot.acting = False
+        self._connection.advance()
         self._await_decision(stop_if_empty=True)
 
     def close(self) -> None:
-        self._link.player.close()
+        self._connection.player.close()
 
     def _launch(self, seed: int | None) -> None:
         time_scale = self.time_scale or (1 if self.render_mode == "human" else TRAINING_TIME_SCALE)
         player = Player(self._executable, MLAGENTS, self.no_graphics, self.timeout, self.arguments)
-        self._link = Link(player, settings.player_seed(seed), time_scale, self.parameters)
+        self._connection = Connection(player, settings.player_seed(seed), time_scale, self.parameters)
         self._untouched = False
 
     def _choose_behavior(self) -> str:
         """The one asked for, whose "?team=" may be left off. A player names each when its first agent wants to act."""
         for _ in range(MESSAGES_TO_AWAIT_A_BEHAVIOR):
-            names = sorted(self._link.behavior_specs)
+            names = sorted(self._connection.behavior_specs)
             matches = [name for name in names if self.behavior in (None, name, name.partition("?")[0])]
             if len(matches) == 1:
                 return matches[0]
             if matches:
                 break
-            self._link.advance()
+            self._connection.advance()
         raise InvalidInput(f"behavior must name one of this build's behaviors, {names}, not {self.behavior!r}")
 
     def _await_decision(self, stop_if_empty: bool) -> None:
         deadline = time.monotonic() + self.timeout
         while True:
-            if self._name in self._link.behavior_specs:
-                decisions, endings = self._link.get_steps(self._name)
+            if self._name in self._connection.behavior_specs:
+                decisions, endings = self._connection.get_steps(self._name)
                 self._note_endings(endings)
                 self._note_decisions(decisions)
-                if len(decisions) or (stop_if_empty and not any(seat.playing for seat in self.seats)):
+                if len(decisions) or (stop_if_empty and not any(slot.playing for slot in self.slots)):
                     return
             if time.monotonic() > deadline:
-                raise self._link.player.failure(f"asked {self._name} for no action in {self.timeout:g} s")
-            self._link.advance()
+                raise self._connection.player.failure(f"asked {self._name} for no action in {self.timeout:g} s")
+            self._connection.advance()
 
     def _note_endings(self, steps: Any) -> None:
-        playing = {seat.agent: seat for seat in self.seats if seat.playing}
+        playing = {slot.agent: slot for slot in self.slots if slot.playing}
         for row, agent in enumerate(steps):
-            if seat := playing.pop(agent, None):
-                seat.end(self.sensors.read(steps.obs, row), _reward(steps, row), bool(steps.interrupted[row]))
+            if slot := playing.pop(agent, None):
+                slot.end(self.sensors.read(steps.obs, row), _reward(steps, row), bool(steps.interrupted[row]))
 
     def _note_decisions(self, steps: Any) -> None:
-        seated = {seat.agent: seat for seat in self.seats}
-        # Agents that have a seat go first, so that no newcomer takes it.
-        for row, agent in sorted(enumerate(steps), key=lambda entry: (entry[1] not in seated, entry[1])):
-            seat = seated.get(agent) or next((seat for seat in self.seats if not seat.playing), None)
-            if seat is None:
-                raise self._link.player.failure(
-                    f"has more agents than the {len(self.seats)} expected; "
+        assigned = {slot.agent: slot for slot in self.slots}
+        # Agents that have a slot go first, so that no newcomer takes it.
+        for row, agent in sorted(enumerate(steps), key=lambda entry: (entry[1] not in assigned, entry[1])):
+            slot = assigned.get(agent) or next((slot for slot in self.slots if not slot.playing), None)
+            if slot is None:
+                raise self._connection.player.failure(
+                    f"has more agents than the {len(self.slots)} expected; "
                     "use gymnasium.make_vec, with agents= the most that it has at once"
                 )
-            seat.steps *= seat.playing
-            seat.agent, seat.playing, seat.acting = agent, True, True
-            seat.observation = self.sensors.read(steps.obs, row)
-            seat.info = self.actuators.allowed(steps.action_mask, row)
-            seat.reward += _reward(steps, row)
+            slot.steps *= slot.playing
+            slot.agent, slot.playing, slot.acting = agent, True, True
+            slot.observation = self.sensors.read(steps.obs, row)
+            slot.info = self.actuators.allowed(steps.action_mask, row)
+            slot.reward += _reward(steps, row)
 
     def _check_keywords(self) -> None:
         self.timeout = settings.positive("timeout", self.timeout)

@@ -3,8 +3,8 @@
 It is a process of its own because gRPC does not survive the forks that vector environments make, and because someone
 must be left to stop the player when the interpreter is killed. It runs as a script, and imports nothing of ours.
 
-Pickles go both ways. In come the orders, then a reply to each message, then None. Out go the player's messages, as
-bytes, and at most one string, which says how the player failed.
+Pickles go both ways. In come the arguments of `serve`, then a reply to each message, then None. Out go the player's
+messages, as bytes, and at most one string, which says how the player failed.
 """
 
 import ctypes
@@ -37,11 +37,11 @@ class Relay(grpc.GenericRpcHandler):
         self._method, self._other_protocol, self._timeout = method, other_protocol, timeout
         self._handler = grpc.unary_unary_rpc_method_handler(self._exchange)
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._telling = threading.Lock()
+        self._sending = threading.Lock()
         self._parent = os.getppid()
         self._silence = f"did not connect within {timeout:g} s; check that it runs here, or raise timeout"
         self._failure: str | None = None
-        self._dismissed = threading.Event()
+        self._released = threading.Event()
         self.awaited_since: float | None = time.monotonic()
 
     def service(self, details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler | None:
@@ -54,12 +54,12 @@ class Relay(grpc.GenericRpcHandler):
     def _exchange(self, message: bytes, context: grpc.ServicerContext) -> bytes:
         self.awaited_since = None
         self._silence = f"was silent for {self._timeout:g} s; if it is only slow, raise timeout"
-        self.tell(message)
+        self.send(message)
         return self._replies.get()
 
-    def tell(self, news: bytes | str) -> None:
-        with self._telling, suppress(OSError):
-            sys.stdout.buffer.write(pickle.dumps(news))
+    def send(self, message: bytes | str) -> None:
+        with self._sending, suppress(OSError):
+            sys.stdout.buffer.write(pickle.dumps(message))
             sys.stdout.buffer.flush()
 
     def pass_replies(self) -> None:
@@ -67,12 +67,12 @@ class Relay(grpc.GenericRpcHandler):
             while (reply := pickle.load(sys.stdin.buffer)) is not None:
                 self.awaited_since = time.monotonic()
                 self._replies.put(reply)
-        self._dismissed.set()
+        self._released.set()
 
     def watch(self, player: "subprocess.Popen[bytes]") -> str | None:
         """Wait for the player to fail, and say how; or for Python to have no more use for it."""
         # The pipe alone would not do: a fork of the interpreter holds it open.
-        while not self._dismissed.wait(SECONDS_BETWEEN_CHECKS) and os.getppid() == self._parent:
+        while not self._released.wait(SECONDS_BETWEEN_CHECKS) and os.getppid() == self._parent:
             code, since = player.poll(), self.awaited_since
             if self._failure:
                 return self._failure
@@ -97,7 +97,7 @@ def launch(command: list[str], folder: str | None) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sys.stderr, **options)
 
 
-def kill_family(player: "subprocess.Popen[bytes]") -> None:
+def kill_tree(player: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
         if player.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(player.pid)], capture_output=True)
@@ -120,7 +120,7 @@ def _children() -> list[int]:
     return children
 
 
-def keep(command: list[str], folder: str | None, logs: str, method: str, other_protocol: str, timeout: float) -> None:
+def serve(command: list[str], folder: str | None, logs: str, method: str, other_protocol: str, timeout: float) -> None:
     relay = Relay(method, other_protocol, timeout)
     options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", -1)]
     server = grpc.server(ThreadPoolExecutor(1), [relay], options=options)
@@ -129,16 +129,16 @@ def keep(command: list[str], folder: str | None, logs: str, method: str, other_p
         # With both flags, a player of the other protocol calls too, and so is found out at once.
         player = launch([command[0], "--port", port, "--mlagents-port", port, *command[1:]], folder)
     except OSError as error:
-        relay.tell(f"could not be started ({error.strerror}); check that it is a whole build, made for this system")
+        relay.send(f"could not be started ({error.strerror}); check that it is a whole build, made for this system")
         return
     try:
         server.start()
         threading.Thread(target=relay.pass_replies, daemon=True).start()
         failure = relay.watch(player)
     finally:
-        kill_family(player)
+        kill_tree(player)
     if failure:
-        relay.tell(failure)
+        relay.send(failure)
     else:
         shutil.rmtree(logs, ignore_errors=True)
 
@@ -146,7 +146,7 @@ def keep(command: list[str], folder: str | None, logs: str, method: str, other_p
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        keep(**pickle.load(sys.stdin.buffer))
+        serve(**pickle.load(sys.stdin.buffer))
     except BaseException:
         sys.excepthook(*sys.exc_info())
     # A plain exit would wait for the thread that holds the player's last call.

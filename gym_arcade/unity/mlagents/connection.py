@@ -24,11 +24,11 @@ MAX_ACTIONS = 2**16
 MAX_SENSOR_SIZE = 2**26
 
 
-class Link(UnityEnvironment):
+class Connection(UnityEnvironment):
     """A launched player, seeded and ready for its first reset."""
 
     def __init__(self, player: Player, seed: int, time_scale: float, parameters: Mapping[str, float]) -> None:
-        self.player, self._relay = player, _Communicator(player)
+        self.player, self._loopback = player, _Communicator(player)
         self.pictures: dict[str, list[bool]] = {}
         """For each of a behavior's sensors, whether it sends 8-bit pictures."""
         engine, values = EngineConfigurationChannel(), EnvironmentParametersChannel()
@@ -48,7 +48,7 @@ class Link(UnityEnvironment):
             atexit.unregister(self._close)  # It would keep a forgotten environment's player alive.
 
     def _get_communicator(self, *unused: Any) -> "_Communicator":
-        return self._relay
+        return self._loopback
 
     def restart(self) -> None:
         with self._blaming_player():
