@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gym_arcade.agents import evolution
+from gym_arcade.agents.flappy import evolution
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import RunFolder, Training, evaluate, evaluation, load_agent
 from gym_arcade.runs.folder import shipped_runs
