@@ -37,6 +37,8 @@ class Traits:
     action_names: tuple[str, ...] = ()
     keys: tuple[tuple[str, ...], ...] = ()
     """For each action, the keys that are held for it, as pygame names them. No keys mark the idle action."""
+    buttons: tuple[tuple[str, str], ...] = ()
+    """Pairs of a key and its button's name, to show in place of actions that are too many combinations to list."""
     exploration: tuple[float, ...] | None = None
     """Each action's chance when acting at random, where equal chances would get nowhere."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -12,16 +13,19 @@ from gymnasium.utils import EzPickle
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.window import Window
+from gym_arcade.retro.core import console_of, usual_keys
 from gym_arcade.retro.frames import Frame
 from gym_arcade.retro.hosting import host
 from gym_arcade.retro.recipes import Info, Recipe
 from gym_arcade.retro.session import Description, Session
+from gym_arcade.traits import Traits
 
 
 class View:
     """What both views tell about their game."""
 
     write_recipe: ClassVar[Callable[..., Recipe]]
+    traits = Traits(costs_process=True, copies=4, cap=100_000)
     metadata: dict[str, Any] = {"render_modes": checks.RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
     def _describe(self, recipe: Recipe, description: Description) -> Box:
@@ -31,6 +35,13 @@ class View:
         self.action_buttons = description.actions
         self.action_names = recipe.action_names or tuple("+".join(held) or "nothing" for held in description.actions)
         self.metadata = self.metadata | {"render_fps": description.frame_rate / self.frame_skip}
+        key_of = usual_keys(console_of(recipe.task.rom))
+        keys = tuple(tuple(key_of.get(button, button) for button in held) for held in self.action_buttons)
+        buttons = tuple((key, button) for button, key in key_of.items() if any(key in held for held in keys))
+        if recipe.action_names:  # A boss fight has no idle action, but up alone does nothing.
+            keys, buttons = tuple(() if held == ("up",) else held for held in keys), ()
+        game = self.traits.game or recipe.task.game
+        self.traits = replace(self.traits, game=game, action_names=self.action_names, keys=keys, buttons=buttons)
         self._report = recipe.report
         self._window = Window(recipe.task.game, self.metadata["render_fps"])
         return Box(0, 255, shape, np.uint8)

@@ -1,5 +1,5 @@
 """Wrappers for anyone's environment."""
 
-from gym_arcade.wrappers.frame_stack import FrameStack, VectorFrameStack
+from gym_arcade.wrappers.frame_stack import FrameStack, FrameStacker, VectorFrameStack
 
-__all__ = ["FrameStack", "VectorFrameStack"]
+__all__ = ["FrameStack", "FrameStacker", "VectorFrameStack"]

@@ -28,7 +28,7 @@ class FrameStack(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     def __init__(self, env: gymnasium.Env, n: int, channels_last: bool | None = None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, n=n, channels_last=channels_last)
         super().__init__(env)
-        self._stacks = _Stacks(env.observation_space, 1, n, channels_last)
+        self._stacks = FrameStacker(env.observation_space, n, channels_last=channels_last)
         self.observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
@@ -47,7 +47,7 @@ class VectorFrameStack(VectorWrapper):
 
     def __init__(self, envs: VectorEnv, n: int, channels_last: bool | None = None) -> None:
         super().__init__(envs)
-        self._stacks = _Stacks(envs.single_observation_space, envs.num_envs, n, channels_last)
+        self._stacks = FrameStacker(envs.single_observation_space, n, envs.num_envs, channels_last)
         self.single_observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
         self.observation_space = self._stacks.batch_space
         self._mode = autoreset_mode_of(envs)
@@ -90,10 +90,13 @@ def autoreset_mode_of(envs: VectorEnv) -> AutoresetMode:
     return AutoresetMode(getattr(envs.unwrapped, "autoreset_mode", declared))
 
 
-class _Stacks:
-    """The latest frames of several environments, in a ring that they turn together."""
+class FrameStacker:
+    """The last `n` frames of `count` environments, in a ring buffer. `space` describes one frame.
 
-    def __init__(self, space: Space, count: int, n: int, channels_last: bool | None) -> None:
+    A single environment is number 0: `fill(0, frame)` at a reset, `push(frame)` at a step, and `read(0)` to observe.
+    """
+
+    def __init__(self, space: Space, n: int, count: int = 1, channels_last: bool | None = None) -> None:
         if not isinstance(space, Box):
             raise InvalidInput(f"frame stacking needs a Box observation, not {space}; wrap it in FlattenObservation")
         self.depth, shape = checks.frame_stack(n), space.shape
@@ -113,14 +116,20 @@ class _Stacks:
         self._newest: int | None = None
 
     def fill(self, which: Any, frames: Any) -> None:
+        """Begin these environments' stacks with their episodes' first frames."""
         self._newest = self._newest or 0
         self._ring[which] = self._arranged(frames)[:, None]
 
     def push(self, frames: Any) -> None:
+        """Add a frame to every stack."""
+        self.advance()
+        self.replace_newest(slice(None), frames)
+
+    def advance(self) -> None:
+        """Drop every stack's oldest frame. `replace_newest` then fills the gap."""
         if self._newest is None:
             raise ResetNeeded("call reset() on the stacked environment before step()")
         self._newest = (self._newest + 1) % self.depth
-        self.replace_newest(slice(None), frames)
 
     def replace_newest(self, which: int | slice, frames: Any) -> None:
         self._ring[which, self._newest] = self._arranged(frames)
