@@ -1,5 +1,7 @@
 """The two built-in Banana ids: their keywords, and the two views of each."""
 
+from dataclasses import replace
+
 import numpy as np
 from gymnasium.spaces import Box
 
@@ -8,6 +10,7 @@ from gym_arcade.banana.world import Rules, World
 from gym_arcade.engine import checks
 from gym_arcade.engine.game import Game
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
+from gym_arcade.traits import Traits
 
 
 class Banana(Game):
@@ -15,6 +18,14 @@ class Banana(Game):
     action_names = ("forward", "backward", "left", "right")
     ticks_per_second = 10  # the engine's tick is one whole action
     rules_module = rules.__name__
+    traits = Traits(
+        game="Banana",
+        score_key="score",
+        score_unit="bananas",
+        cap=100_000,
+        copies=1024,
+        keys=(("up",), ("down",), ("left",), ("right",)),
+    )
 
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:
         # Pillow is slow to import, and most games are never drawn.
@@ -24,6 +35,8 @@ class Banana(Game):
 
 
 class Rays(Banana):
+    traits = replace(Banana.traits, rays=rays.fan)
+
     def __init__(self, frame_stack: int = 1) -> None:
         super().__init__(rays.__name__, Rules.zeros(1), rays.SPACE, frame_stack)
 

@@ -34,8 +34,8 @@ def main(args: Sequence[str]) -> None:
     # These load numba, which --help should not wait for.
     from gym_arcade.runs import RunFolder
     from gym_arcade.ui.game_window import present
-    from gym_arcade.ui.shows.race import open_race
-    from gym_arcade.ui.shows.solo import open_solo
+    from gym_arcade.ui.modes.race import open_race
+    from gym_arcade.ui.modes.solo import open_solo
 
     env, keywords = options.env, parse_pairs(options.env_kwargs)
     seed = secrets.randbits(31) if options.seed is None else checks.seed(options.seed)

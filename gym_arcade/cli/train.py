@@ -112,6 +112,6 @@ def _run_in_terminal(training: Training) -> Progress:
 
 
 def _run_in_window(training: Training) -> Progress | None:
-    from gym_arcade.ui.supervisor import watch_training
+    from gym_arcade.ui.training_control import watch_training
 
     return watch_training(training)

@@ -20,7 +20,7 @@ def main(args: Sequence[str]) -> None:
     # These load numba, which --help should not wait for.
     from gym_arcade.runs import RunFolder
     from gym_arcade.ui.game_window import present
-    from gym_arcade.ui.shows.watching import open_watching
+    from gym_arcade.ui.modes.watching import open_watching
 
     settings = RunFolder.find(options.agent).read().settings
     env = options.env or settings.env

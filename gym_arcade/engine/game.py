@@ -10,6 +10,7 @@ from gym_arcade.engine import checks
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import Record
 from gym_arcade.engine.streams import Stream
+from gym_arcade.traits import Traits
 
 
 class Status(Record):
@@ -46,6 +47,8 @@ class Game(ABC):
     action_names: ClassVar[tuple[str, ...]]
     ticks_per_second: ClassVar[int]
     rules_module: ClassVar[str]
+    traits = Traits(copies=1024)
+    """Its environments declare these, with its `action_names`. An instance may refine them."""
 
     def __init__(
         self, view_module: str, rules: np.ndarray, frame_space: Box, frame_stack: int = 1, frame_skip: int = 1

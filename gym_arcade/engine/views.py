@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -19,20 +20,29 @@ from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
 from gym_arcade.engine.window import Window
+from gym_arcade.traits import Traits
 
 MAX_THREADS = 256
 
 
-class _View:
+class _GameHolder:
     """What both views hold: the game, the states of its copies in play, and the window."""
 
     game_type: ClassVar[type[Game]]
     metadata: dict[str, Any]
     render_mode: str | None
+    traits: Traits
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "game_type" in vars(cls) and "traits" not in vars(cls):
+            cls.traits = replace(cls.game_type.traits, action_names=cls.game_type.action_names)
 
     def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
         checks.keywords(keywords, inspect.signature(self.game_type).parameters)
         self.game = game = self.game_type(**keywords)
+        if "traits" in vars(game):
+            self.traits = replace(game.traits, action_names=game.action_names)
         self.frame_stack = game.frame_stack
         self.render_mode = checks.render_mode(render_mode)
         self.metadata = {
@@ -53,7 +63,7 @@ class _View:
             self._window.play(sound)
 
 
-class GameEnv(_View, gymnasium.Env):
+class GameEnv(_GameHolder, gymnasium.Env):
     """One game. Its keywords are those of `game_type`."""
 
     metadata = {"render_modes": checks.RENDER_MODES}  # noqa: RUF012
@@ -105,7 +115,7 @@ class GameEnv(_View, gymnasium.Env):
         self._window.close()
 
 
-class GameVectorEnv(_View, AutoresetVectorEnv):
+class GameVectorEnv(_GameHolder, AutoresetVectorEnv):
     """Many games, stepped by one compiled call. In `human` mode the window shows the first."""
 
     closed = True  # until it is whole, since Gymnasium 1.2 closes even one that refused its keywords

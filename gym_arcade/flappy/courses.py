@@ -9,6 +9,7 @@ from gym_arcade.flappy.rules import PIPE_WIDTH, START_SPEED, Rules
 
 SCREEN = (288, 512)
 GAP = 100
+NO_LIMIT = 2**62
 
 # What each course changes.
 COURSES: dict[str, dict[str, float]] = {
@@ -17,6 +18,10 @@ COURSES: dict[str, dict[str, float]] = {
     # At a changing speed, a fixed return point would let the pipes bunch until no bird could pass.
     "rush": {"speed_gain": 0.02, "top_speed": 6.0, "pipe_spacing": 150.0},
 }
+
+
+def checked_limit(score_limit: int | None) -> int:
+    return NO_LIMIT if score_limit is None else checks.whole("score_limit", score_limit, 0)
 
 
 def course_rules(
@@ -35,7 +40,7 @@ def course_rules(
         "gap_top_choices": 8,
         "return_x": width + PIPE_WIDTH + width * 0.2,
         "top_speed": START_SPEED,
-        "score_limit": 2**62 if score_limit is None else checks.whole("score_limit", score_limit, 0),
+        "score_limit": checked_limit(score_limit),
         "course_by_episode": True,
     }
     return Rules.of(**standard | COURSES[checks.choice("course", course, COURSES)] | others)

@@ -1,6 +1,7 @@
 """The three Flappy Bird ids: their keywords, and the two views of each."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from gym_arcade.engine.game import Game
 from gym_arcade.engine.records import fields_of
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
 from gym_arcade.flappy import lidar, pixels, rules, six_features, twelve_features
-from gym_arcade.flappy.courses import GAP, SCREEN, course_rules
+from gym_arcade.flappy.courses import GAP, NO_LIMIT, SCREEN, checked_limit, course_rules
 from gym_arcade.flappy.palette import Look
 from gym_arcade.flappy.sounds import sound_of
+from gym_arcade.traits import Traits
 
 
 class Flappy(Game):
@@ -22,6 +24,17 @@ class Flappy(Game):
     ticks_per_second = 30
     rules_module = rules.__name__
     look = Look()
+    traits = Traits(
+        game="Flappy Bird",
+        score_key="score",
+        score_unit="pipes",
+        score_limit="score_limit",
+        cap=1000,
+        copies=1024,
+        keys=((), ("space",)),
+        exploration=(0.92, 0.08),
+        upright=True,
+    )
 
     @cached_property
     def scene(self) -> Any:
@@ -56,6 +69,10 @@ class Classic(Flappy):
         self.use_lidar, normalize = checks.flag("use_lidar", use_lidar), checks.flag("normalize_obs", normalize_obs)
         screen = checks.screen_size(screen_size, smallest=64)
         gap = checks.whole("pipe_gap", pipe_gap, 0, checks.MAX_SCREEN_SIDE)
+        if use_lidar:
+            self.traits = replace(self.traits, rays=partial(lidar.fan, reach=1.0 if normalize else lidar.RANGE))
+        else:
+            self.traits = replace(self.traits, labels=twelve_features.NAMES)
         high = 1.0 if normalize else np.inf
         super().__init__(
             (lidar if use_lidar else twelve_features).__name__,
@@ -75,6 +92,8 @@ class Classic(Flappy):
 
 
 class Features(Flappy):
+    traits = replace(Flappy.traits, labels=six_features.NAMES)
+
     def __init__(
         self, course: str = "standard", score_limit: int | None = 1000, frame_stack: int = 1, frame_skip: int = 1
     ) -> None:
@@ -103,25 +122,39 @@ class Pixels(Flappy):
         )
 
 
-class FlappyBirdEnv(GameEnv):
+class _ScoreLimit:
+    game: Game
+
+    @property
+    def score_limit(self) -> int | None:
+        """The score at which an episode is truncated. A new one holds from the next step."""
+        limit = int(self.game.rules["score_limit"][0])
+        return None if limit == NO_LIMIT else limit
+
+    @score_limit.setter
+    def score_limit(self, limit: int | None) -> None:
+        self.game.rules["score_limit"] = checked_limit(limit)
+
+
+class FlappyBirdEnv(_ScoreLimit, GameEnv):
     game_type = Classic
 
 
-class FlappyBirdVectorEnv(GameVectorEnv):
+class FlappyBirdVectorEnv(_ScoreLimit, GameVectorEnv):
     game_type = Classic
 
 
-class FlappyBirdFeaturesEnv(GameEnv):
+class FlappyBirdFeaturesEnv(_ScoreLimit, GameEnv):
     game_type = Features
 
 
-class FlappyBirdFeaturesVectorEnv(GameVectorEnv):
+class FlappyBirdFeaturesVectorEnv(_ScoreLimit, GameVectorEnv):
     game_type = Features
 
 
-class FlappyBirdPixelsEnv(GameEnv):
+class FlappyBirdPixelsEnv(_ScoreLimit, GameEnv):
     game_type = Pixels
 
 
-class FlappyBirdPixelsVectorEnv(GameVectorEnv):
+class FlappyBirdPixelsVectorEnv(_ScoreLimit, GameVectorEnv):
     game_type = Pixels

@@ -19,11 +19,13 @@ from gym_arcade.flappy.rules import (
     Flight,
     Rules,
 )
+from gym_arcade.traits import Colour
 
 RAYS, RANGE = 180, 196.0
 MAX_TILT = 20
 CLOSE, CLOSE_REWARD = 32.0, -0.5
 GROUND_WIDTH, GROUND_HEIGHT = 336, 112
+FAN_COLOUR = (86, 168, 255)
 
 # Where a ray ends, for each whole degree that one can point in.
 _ANGLES = np.radians(np.arange(-90 - MAX_TILT, RAYS - 90 - DIVE_ROTATION))
@@ -50,6 +52,11 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
             frame[ray] = min(frame[ray] / RANGE, 1.0)
     if close and game.status.reward == ALIVE_REWARD:
         game.status.reward = CLOSE_REWARD
+
+
+def fan(frame: np.ndarray, reach: float) -> tuple[np.ndarray, list[Colour]]:
+    """For `Traits.rays`. A ray that meets nothing reads `reach`."""
+    return frame / reach * np.exp(-1j * np.radians(np.arange(RAYS) - 90)), [FAN_COLOUR] * RAYS
 
 
 @kernel

@@ -5,7 +5,8 @@ import numpy as np
 from gym_arcade.engine.jit import kernel
 from gym_arcade.flappy.rules import DIVE_ROTATION, MAX_FALL, Flight, Pipe, Rules
 
-SIZE = 12
+NAMES = (*(f"pipe {n} {part}" for n in (1, 2, 3) for part in ("x", "top", "bottom")), "y", "velocity", "rotation")
+SIZE = len(NAMES)
 
 
 @kernel

@@ -1,10 +1,10 @@
-"""Opening a window on a show."""
+"""Opening a window on a mode."""
 
 from gym_arcade.engine.window import has_display
 from gym_arcade.errors import ArcadeError
 from gym_arcade.registration import game_of
-from gym_arcade.ui.processes import companion
-from gym_arcade.ui.shows.show import Opening, perform
+from gym_arcade.ui.modes.mode import Opening, run_mode
+from gym_arcade.ui.processes import child_process
 
 
 def require_display(instead: str = "") -> None:
@@ -23,5 +23,5 @@ def present(opening: Opening, title: str, subtitle: str, env_id: str) -> None:
     require_display()
     from gym_arcade.ui.screen.window import GameWindow  # importing it starts SDL
 
-    with companion(perform, opening) as show:
-        GameWindow(show, title, subtitle, is_upright(env_id)).run()
+    with child_process(run_mode, opening) as mode:
+        GameWindow(mode, title, subtitle, is_upright(env_id)).run()

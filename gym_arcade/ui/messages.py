@@ -1,4 +1,4 @@
-"""What a window, its show and a training run tell each other."""
+"""What a window, its mode and a training run tell each other."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -67,7 +67,7 @@ class Banner(NamedTuple):
     detail: str = ""
 
 
-class View(NamedTuple):
+class Content(NamedTuple):
     picture: np.ndarray | None
     cards: list[Card]
     banner: Banner | None = None
@@ -82,9 +82,9 @@ class Timing(NamedTuple):
 
 
 class Update(NamedTuple):
-    """Sent for every frame. The view is None if it has not changed."""
+    """Sent for every frame. The content is None if it has not changed."""
 
-    view: View | None
+    content: Content | None
     hints: list[Hint]
     timing: Timing
     paused: bool
@@ -109,7 +109,7 @@ class Status(NamedTuple):
     episodes: int
     share_done: float
     training_scores: list[tuple[int, float]]
-    trial_scores: list[tuple[int, float]]
+    evaluation_scores: list[tuple[int, float]]
     """Both are (steps, score), and hold only what is new."""
     solved_score: float | None
     finished: bool

@@ -1,4 +1,4 @@
-"""The processes that a window and its show run in."""
+"""The processes that a window and its mode run in."""
 
 import multiprocessing
 import signal
@@ -13,7 +13,7 @@ HUNG_UP = (EOFError, ConnectionError)
 
 
 @contextmanager
-def companion(target: Callable[..., None], *args: Any, patience: float = 1.0) -> Iterator[Connection]:
+def child_process(target: Callable[..., None], *args: Any, patience: float = 1.0) -> Iterator[Connection]:
     """Run `target(line, *args)` in a new process, and yield the line's other end.
 
     Hanging up tells it to finish. It is stopped if it has not done so within `patience` seconds.

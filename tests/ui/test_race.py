@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gym_arcade.runs import Agent
 from gym_arcade.ui.messages import Key
-from gym_arcade.ui.shows.race import open_race
+from gym_arcade.ui.modes.race import open_race
 from tests.ui.folders import FLAPPY, pilot
 
 
@@ -28,9 +28,9 @@ def fly(race, ticks):
         race.tick()
 
 
-def crash(race):
+def crash_player(race):
     tap(race, "space")
-    while race.player.wreck is None:
+    while race.player.crash is None:
         race.tick()
 
 
@@ -45,7 +45,7 @@ def test_the_player_flies_as_in_the_environment(seed, period, env_id):
             *_, terminated, _, info = env.step(int(flap))
             for part in ("bird", "pipes"):
                 assert (race.player.states[part] == env.unwrapped.states[part]).all()
-            assert (race.player.wreck is not None, race.player.score) == (terminated, info["score"])
+            assert (race.player.crash is not None, race.player.score) == (terminated, info["score"])
             if terminated:
                 break
 
@@ -59,19 +59,19 @@ def test_the_agent_scores_what_it_scores_alone_whatever_the_player_does(keywords
             observation, _, over, _, info = env.step(agent.predict(observation)[0])
         height = env.unwrapped.states["bird"]["y"][0]
     with race_against(agent) as race:
-        crash(race)
+        crash_player(race)
         for name in "ggg":
             tap(race, name)
             fly(race, 5)
-            race.view()
-        while race.rival.wreck is None:
+            race.content()
+        while race.rival.crash is None:
             race.tick()
-        assert (race.rival.score, race.rival.wreck.bird.y) == (info["score"], height)
+        assert (race.rival.score, race.rival.crash.bird.y) == (info["score"], height)
 
 
 def test_the_agent_sees_the_players_course():
     with race_against(env="FlappyBird-v0", pipe_gap=160) as race:
-        seen = {bar.label: float(bar.text) for bar in race.view().cards[1].bars}
+        seen = {bar.label: float(bar.text) for bar in race.content().cards[1].bars}
         assert seen["gap top"] - seen["gap bottom"] == pytest.approx((160 - 24) / 200, abs=0.011)
 
 
@@ -88,23 +88,23 @@ def test_g_protects_and_then_revives():
         tap(race, "g")
         tap(race, "space")
         fly(race, 120)
-        assert (race.player.wreck, race.player.score) == (None, race.rival.score)
+        assert (race.player.crash, race.player.score) == (None, race.rival.score)
         tap(race, "g")
         fly(race, 60)
-        assert race.view().banner.headline == f"You scored {race.player.score}"
+        assert race.content().banner.headline == f"You scored {race.player.score}"
         assert race.player.score < race.rival.score
         tap(race, "g")
         fly(race, 30)
-        assert (race.player.wreck, race.view().banner.headline) == (None, "Invulnerable")
+        assert (race.player.crash, race.content().banner.headline) == (None, "Invulnerable")
         assert (race.player.states["pipes"] == race.rival.states["pipes"]).all()
 
 
 def test_r_starts_both_birds_on_a_new_course():
     with race_against() as race:
         first = race.player.states["pipes"].copy()
-        crash(race)
+        crash_player(race)
         tap(race, "r")
-        assert race.player.wreck is None
+        assert race.player.crash is None
         assert (race.player.states == race.rival.states).all()
         assert not np.array_equal(race.player.states["pipes"], first)
 
@@ -113,8 +113,8 @@ def test_a_race_against_an_evolved_agent_needs_no_torch(pilot_folder):
     script = f"""
 import sys
 from gym_arcade.cli.play import AgentOptions
-from gym_arcade.ui.shows.race import open_race
+from gym_arcade.ui.modes.race import open_race
 with open_race(AgentOptions({str(pilot_folder)!r}).load, None, {{}}, 0) as race:
-    race.view()
+    race.content()
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,1 +1,1 @@
-"""The window: it draws what a show sends, and passes keys back."""
+"""The window: it draws what a mode sends, and passes keys back."""

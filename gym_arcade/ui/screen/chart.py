@@ -12,16 +12,18 @@ from gym_arcade.ui.theme import BLUE, FAINT, GREEN, TRACK, YELLOW
 Series = list[tuple[int, float]]
 
 
-def draw_chart(canvas: Canvas, box: Box, training: Series, trials: Series, steps: int, solved: float | None) -> None:
+def draw_chart(
+    canvas: Canvas, box: Box, training: Series, evaluations: Series, steps: int, solved: float | None
+) -> None:
     plot = draw_blank(canvas, "Score against steps", box).inset(36, 10, 12, 22)
-    curves = [("greedy trials", trials, YELLOW), ("training games", training, BLUE)]
+    curves = [("evaluations", evaluations, YELLOW), ("training episodes", training, BLUE)]
     x = box.right - PADDING
     for name, _, colour in curves:
         canvas.text(name, x, box.y + 21, 13, FAINT, "midright")
         x -= canvas.text_width(name, 13) + 10
         canvas.dot(x, box.y + 21, 4, colour)
         x -= 22
-    scores = [0, solved or 1, *(score for _, score in training + trials)]
+    scores = [0, solved or 1, *(score for _, score in training + evaluations)]
     across, up = _ticks(0, max(steps, 1000)), _ticks(min(scores), max(scores))
 
     def placed(points: object) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gym_arcade.errors import ArcadeError
 from gym_arcade.runs.report.numbers import duration
-from gym_arcade.ui.messages import Banner, Order, Status, View
+from gym_arcade.ui.messages import Banner, Content, Order, Status
 from gym_arcade.ui.processes import HUNG_UP, tell
 from gym_arcade.ui.screen.canvas import Box, pygame
 from gym_arcade.ui.screen.cards import GAP, draw_row
@@ -26,12 +26,12 @@ class Button(NamedTuple):
 
 
 class TrainingWindow(GameWindow):
-    def __init__(self, show: Connection, run: Connection, title: str, subtitle: str, upright: bool) -> None:
-        super().__init__(show, title, subtitle, upright)
+    def __init__(self, mode: Connection, run: Connection, title: str, subtitle: str, upright: bool) -> None:
+        super().__init__(mode, title, subtitle, upright)
         self._run, self._order = run, Order.WAIT
         self._status: Status | None = None
         self._training_scores: Series = []
-        self._trial_scores: Series = []
+        self._evaluation_scores: Series = []
         self._failed = False
         width = 3 * BUTTON_WIDTH + 2 * GAP
         self._button_row = Box(self._body.right - width, self._body.bottom + 11, width, FOOTER - 22)
@@ -44,7 +44,7 @@ class TrainingWindow(GameWindow):
             while self._run.poll():
                 self._status = status = self._run.recv()
                 self._training_scores += status.training_scores
-                self._trial_scores += status.trial_scores
+                self._evaluation_scores += status.evaluation_scores
         except HUNG_UP:
             self._open = False
         if self._failed:
@@ -54,7 +54,7 @@ class TrainingWindow(GameWindow):
             return super()._receive(patience)
         except ArcadeError as error:  # a game that cannot be shown can still be trained on
             print(f"warning: cannot show the game: {error}", flush=True, file=sys.stderr)
-            self._view, self._failed = View(None, [], Banner("No picture", "The terminal says why")), True
+            self._content, self._failed = Content(None, [], Banner("No picture", "The terminal says why")), True
             return True
 
     def _buttons(self) -> list[Button]:
@@ -78,7 +78,7 @@ class TrainingWindow(GameWindow):
         elif (button := self._buttons()[index]).enabled:
             self._order = button.order
             tell(self._run, button.order)
-            tell(self._show, button.order)
+            tell(self._mode, button.order)
 
     def _draw_parts(self) -> None:
         body, status = self._body, self._status
@@ -88,7 +88,7 @@ class TrainingWindow(GameWindow):
         else:
             top, cards = body.rows([3, 2], GAP)
             picture, progress = top.columns([1, 1], GAP)
-        self._draw_view(picture, cards, draw_row)
+        self._draw_content(picture, cards, draw_row)
         self._draw_part(progress, self._draw_progress, status, self._order)
         footer = Box(0, body.bottom, self._button_row.x, FOOTER)
         self._draw_part(footer, self._draw_footer, self._hints)
@@ -98,7 +98,7 @@ class TrainingWindow(GameWindow):
     def _draw_progress(self, box: Box, status: Status | None, order: Order) -> None:
         canvas, shown = self._canvas, status or Status(0, 0, 0, 0, [], [], None, False)
         chart, strip = box.rows([box.height - 44 - GAP, 44], GAP)
-        draw_chart(canvas, chart, self._training_scores, self._trial_scores, shown.steps, shown.solved_score)
+        draw_chart(canvas, chart, self._training_scores, self._evaluation_scores, shown.steps, shown.solved_score)
         states = {Order.WAIT: "Ready", Order.TRAIN: "Training slowly", Order.ACCELERATE: "Training at full speed"}
         state = states.get(order, "Saving") if status or order in (Order.WAIT, Order.STOP) else "Starting"
         canvas.fill(strip, CARD, 10)

@@ -10,7 +10,7 @@ from typing import Any
 
 from gym_arcade.engine.window import Window
 from gym_arcade.errors import ArcadeError
-from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Hint, Key, Timing, Update, View
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Content, Hint, Key, Timing, Update
 from gym_arcade.ui.processes import HUNG_UP, tell
 from gym_arcade.ui.screen.canvas import Box, Canvas, pygame
 from gym_arcade.ui.screen.cards import GAP, RADIUS, draw_column
@@ -27,12 +27,12 @@ LISTENING_SECONDS = 0.004
 class GameWindow:
     """The picture, with cards beside it. A part of the page is drawn again only when what it shows has changed."""
 
-    def __init__(self, show: Connection, title: str, subtitle: str, upright: bool) -> None:
-        self._show, self._title, self._subtitle, self._upright = show, title, subtitle, upright
+    def __init__(self, mode: Connection, title: str, subtitle: str, upright: bool) -> None:
+        self._mode, self._title, self._subtitle, self._upright = mode, title, subtitle, upright
         self._page = Box(0, 0, self._page_width(), HEIGHT)
         self._body = self._page.inset(MARGIN, HEADER, MARGIN, FOOTER)
-        self._view: View | None = None
-        self._views = 0
+        self._content: Content | None = None
+        self._contents = 0
         self._hints: list[Hint] = []
         self._timing = Timing(1, 0, 0)
         self._paused = self._muted = False
@@ -61,8 +61,8 @@ class GameWindow:
         return 800 if self._upright else 1240
 
     def _wait_for_frame(self) -> None:
-        """The show sets the beat. While it loads or stalls, the window keeps its own."""
-        due = self._frame_times[-1] + (1.5 if self._view else 1) / FRAMES_PER_SECOND
+        """The mode sets the beat. While it loads or stalls, the window keeps its own."""
+        due = self._frame_times[-1] + (1.5 if self._content else 1) / FRAMES_PER_SECOND
         while True:
             for event in pygame.event.get():
                 self._handle(event)
@@ -71,11 +71,11 @@ class GameWindow:
                 return
 
     def _receive(self, patience: float) -> bool:
-        """Take all that the show has sent, and tell whether there was any."""
+        """Take all that the mode has sent, and tell whether there was any."""
         heard = False
         try:
-            while self._show.poll(0 if heard else patience):
-                message, heard = self._show.recv(), True
+            while self._mode.poll(0 if heard else patience):
+                message, heard = self._mode.recv(), True
                 if isinstance(message, ArcadeError):
                     raise message
                 self._take(message)
@@ -84,11 +84,11 @@ class GameWindow:
         return heard
 
     def _take(self, update: Update) -> None:
-        view, self._hints, self._timing, self._paused = update
-        if view is not None:
-            self._view, self._views = view, self._views + 1
-            if view.sound is not None and not self._muted:
-                self._speaker.play(view.sound)
+        content, self._hints, self._timing, self._paused = update
+        if content is not None:
+            self._content, self._contents = content, self._contents + 1
+            if content.sound is not None and not self._muted:
+                self._speaker.play(content.sound)
 
     def _handle(self, event: Any) -> None:
         if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
@@ -97,8 +97,8 @@ class GameWindow:
             self._drawn.clear()
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_m:
             self._muted = not self._muted
-        elif event.type in (pygame.KEYDOWN, pygame.KEYUP) and self._view:
-            tell(self._show, Key(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
+        elif event.type in (pygame.KEYDOWN, pygame.KEYUP) and self._content:
+            tell(self._mode, Key(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
 
     def _draw_frame(self) -> None:
         self._frame_times.append(time.perf_counter())
@@ -120,17 +120,17 @@ class GameWindow:
     def _draw_parts(self) -> None:
         width = UPRIGHT_PICTURE if self._upright else 840
         picture, cards = self._body.columns([width, self._body.width - width - GAP], GAP)
-        self._draw_view(picture, cards, draw_column)
+        self._draw_content(picture, cards, draw_column)
         self._draw_part(Box(0, self._body.bottom, self._page.width, FOOTER), self._draw_footer, self._hints)
 
-    def _draw_view(self, picture: Box, cards: Box, arrange: Callable[..., None]) -> None:
-        if (view := self._view) is None:
+    def _draw_content(self, picture: Box, cards: Box, arrange: Callable[..., None]) -> None:
+        if (content := self._content) is None:
             self._draw_part(picture, self._draw_loading, time.perf_counter())
             self._draw_part(cards, lambda box: self._canvas.fill(box, CARD, RADIUS))
         else:
-            banner = Banner("Paused", "P goes on") if self._paused else view.banner
-            self._draw_part(picture, lambda box, *_: self._draw_picture(box, view, banner), self._views, banner)
-            self._draw_part(cards, lambda box, _: arrange(self._canvas, view.cards, box), self._views)
+            banner = Banner("Paused", "P goes on") if self._paused else content.banner
+            self._draw_part(picture, lambda box, *_: self._draw_picture(box, content, banner), self._contents, banner)
+            self._draw_part(cards, lambda box, _: arrange(self._canvas, content.cards, box), self._contents)
 
     def _gauges(self) -> list[tuple[str, str]]:
         """They hold still for half a second, to be legible."""
@@ -165,11 +165,11 @@ class GameWindow:
         self._canvas.text("Loading", x, y + 10, 18, anchor="center")
         self._canvas.text("The first start also compiles the game", x, y + 36, 13, FAINT, "center")
 
-    def _draw_picture(self, box: Box, view: View, banner: Banner | None) -> None:
+    def _draw_picture(self, box: Box, content: Content, banner: Banner | None) -> None:
         canvas, (x, y) = self._canvas, box.centre
         canvas.fill(box, CARD, RADIUS)
-        if view.picture is not None:
-            canvas.picture(view.picture, box)
+        if content.picture is not None:
+            canvas.picture(content.picture, box)
         if banner:
             y = box.bottom - 62 if self._upright else y  # over the ground, where no bird flies
             width = max(canvas.text_width(banner.headline, 22), canvas.text_width(banner.detail, 14)) + 44

@@ -33,7 +33,7 @@ def action_names(env: Any) -> tuple[str, ...]:
     return getattr(named, "action_names", None) or tuple(f"action {index}" for index in range(env.action_space.n))
 
 
-def sight(env: Any, observation: Any) -> Card:
+def observation_card(env: Any, observation: Any) -> Card:
     space, observation = env.observation_space, np.asarray(observation)
     if not isinstance(space, Box):
         return Figures("What the agent sees", [Figure("observation", " ".join(map(str, observation.ravel()[:8])))])
@@ -58,7 +58,7 @@ def sight(env: Any, observation: Any) -> Card:
     return Bars(title, [_signed_bar(*entry) for entry in zip(names, newest, low, high, strict=False)])
 
 
-class Mind:
+class ActionValuesCard:
     """Shows an agent's preferences. Values lie close together, so their bars show how far each is behind the best."""
 
     def __init__(self, learner: Learner, kind: str, env: gymnasium.Env) -> None:

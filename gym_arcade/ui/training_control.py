@@ -1,4 +1,4 @@
-"""Training beside a window. The run stays in this process, and spares the window a few glances a second."""
+"""Training beside a window. The run stays in this process, and checks for the window's orders between steps."""
 
 import multiprocessing
 import time
@@ -12,46 +12,46 @@ from gym_arcade.runs.curve import Point
 from gym_arcade.runs.folder import Progress
 from gym_arcade.ui.game_window import is_upright, require_display
 from gym_arcade.ui.messages import Order, Status
-from gym_arcade.ui.processes import HUNG_UP, companion, tell
-from gym_arcade.ui.shows.learning import Copy, open_learning
-from gym_arcade.ui.shows.show import perform
+from gym_arcade.ui.modes.learning import Copy, open_learning
+from gym_arcade.ui.modes.mode import run_mode
+from gym_arcade.ui.processes import HUNG_UP, child_process, tell
 
-GLANCE_SECONDS, STATUS_SECONDS = 0.02, 0.25
+POLL_SECONDS, STATUS_SECONDS = 0.02, 0.25
 SLOWDOWN = 8
 
 
 def watch_training(training: Training) -> Progress | None:
     """Train when the user clicks Start. Returns None if the window was closed before that."""
     require_display("train without --watch, and then ")
-    show, theirs = multiprocessing.Pipe()
-    with show, companion(_open_window, training.settings, training.seed, theirs, patience=10) as window:
-        return Supervisor(training, window, show).run()
+    mode, theirs = multiprocessing.Pipe()
+    with mode, child_process(_open_window, training.settings, training.seed, theirs, patience=10) as window:
+        return TrainingControl(training, window, mode).run()
 
 
 def _open_window(run: Connection, settings: Settings, seed: int, copies: Connection) -> None:
     from gym_arcade.ui.screen.training import TrainingWindow  # importing it starts SDL
 
-    with companion(_perform_learning, settings, seed, copies) as show, run:
+    with child_process(_run_learning, settings, seed, copies) as mode, run:
         TrainingWindow(
-            show, run, f"Training {settings.name}", f"{settings.env}, seed {seed}", is_upright(settings.env)
+            mode, run, f"Training {settings.name}", f"{settings.env}, seed {seed}", is_upright(settings.env)
         ).run()
 
 
-def _perform_learning(window: Connection, settings: Settings, seed: int, copies: Connection) -> None:
-    perform(window, partial(open_learning, settings, seed, copies))
+def _run_learning(window: Connection, settings: Settings, seed: int, copies: Connection) -> None:
+    run_mode(window, partial(open_learning, settings, seed, copies))
 
 
-class Supervisor:
+class TrainingControl:
     """Carries out the window's orders. Time that the run is held back does not count as training time."""
 
-    def __init__(self, training: Training, window: Connection, show: Connection) -> None:
-        self._training, self._window, self._show = training, window, show
-        self._lines = [window, show]
+    def __init__(self, training: Training, window: Connection, mode: Connection) -> None:
+        self._training, self._window, self._mode = training, window, mode
+        self._lines = [window, mode]
         self._order = Order.WAIT
         self._copy_wanted = self._finished = False
         self._points_sent = 0
         self._generation_shown = -1
-        self._last_glance = self._next_status = 0.0
+        self._last_poll = self._next_status = 0.0
 
     def run(self) -> Progress | None:
         training = self._training
@@ -69,16 +69,16 @@ class Supervisor:
 
     def _watch(self, training: Training) -> None:
         now, new_flock = time.perf_counter(), self._order is Order.TRAIN and self._unseen_flock()
-        if now < self._last_glance + GLANCE_SECONDS and not new_flock:
+        if now < self._last_poll + POLL_SECONDS and not new_flock:
             return
         self._listen(0)
         if now >= self._next_status or new_flock:
             self._send_status(with_present=new_flock)
         if self._order is Order.TRAIN:
             with training.paused():
-                self._hold_back(now - (self._last_glance or now))
+                self._hold_back(now - (self._last_poll or now))
         self._send_copy()
-        self._last_glance = time.perf_counter()
+        self._last_poll = time.perf_counter()
 
     def _hold_back(self, worked: float) -> None:
         """Evolution waits until the flock on screen has flown. Anything else rests for longer than it has worked."""
@@ -87,7 +87,7 @@ class Supervisor:
             while self._going_slowly() and (left := until - time.perf_counter()) > 0:
                 self._listen(min(left, STATUS_SECONDS))
         elif self._unseen_flock():
-            while self._going_slowly() and not self._copy_wanted and self._show in self._lines:
+            while self._going_slowly() and not self._copy_wanted and self._mode in self._lines:
                 self._listen(STATUS_SECONDS)
 
     def _going_slowly(self) -> bool:
@@ -104,7 +104,7 @@ class Supervisor:
             except HUNG_UP:
                 self._lines.remove(line)
                 message = Order.STOP if line is self._window else None
-            if line is self._show:
+            if line is self._mode:
                 self._copy_wanted = True
             elif message is Order.STOP:
                 self._training.stop()
@@ -115,7 +115,7 @@ class Supervisor:
         if self._copy_wanted:
             copy = Copy.of(self._training.agent.learner, self._finished)
             self._copy_wanted, self._generation_shown = False, copy.generation.number if copy.generation else -1
-            tell(self._show, copy)
+            tell(self._mode, copy)
 
     def _send_status(self, with_present: bool = False) -> None:
         """An early generation trains in less time than lies between the curve's points, so it needs one of its own."""

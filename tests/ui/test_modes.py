@@ -12,25 +12,25 @@ from gym_arcade.engine.records import fields_of
 from gym_arcade.errors import InvalidInput
 from gym_arcade.flappy import lidar
 from gym_arcade.ui.messages import Bars, Frames, Key, Rays
-from gym_arcade.ui.shows.flock import Flock
-from gym_arcade.ui.shows.insight import sight
-from gym_arcade.ui.shows.show import Performance
-from gym_arcade.ui.shows.solo import open_solo
-from gym_arcade.ui.shows.watching import open_watching
+from gym_arcade.ui.modes.agent_cards import observation_card
+from gym_arcade.ui.modes.flock import Flock
+from gym_arcade.ui.modes.mode import FrameLoop
+from gym_arcade.ui.modes.solo import open_solo
+from gym_arcade.ui.modes.watching import open_watching
 from gym_arcade.ui.theme import YELLOW
 from tests.ui.folders import FLAPPY, pilot, untrained
 
 
 def test_watching_changes_no_observation():
     agent = pilot()
-    with open_watching(pilot, 5) as show, agent.playing() as env:
+    with open_watching(pilot, 5) as mode, agent.playing() as env:
         observation = env.reset(seed=5)[0]
         for _ in range(60):
-            choice = show.view().cards[-1]
+            choice = mode.content().cards[-1]
             action = agent.predict(observation)[0]
             assert [bar.colour == YELLOW for bar in choice.bars] == [action == 0, action == 1]
-            assert (show.episodes.observation == observation).all()
-            show.tick()
+            assert (mode.episodes.observation == observation).all()
+            mode.tick()
             observation = env.step(action)[0]
 
 
@@ -39,22 +39,22 @@ def test_watching_changes_no_observation():
     [([], 24), (["left"] * 2, 12), (["right"] * 2, 48), (["-"] * 20, 3), (["p"], 0), (["p", "p"], 24)],
 )
 def test_speed_keys_set_the_ticks_in_a_frame(keys, ticks):
-    with open_watching(pilot, 3) as show:
-        performance = Performance(show, None)
+    with open_watching(pilot, 3) as mode:
+        loop = FrameLoop(mode, None)
         for name in keys:
-            performance.handle(Key(name, True))
+            loop.handle(Key(name, True))
         for _ in range(24):
-            performance.play_frame(until=math.inf)
-        assert show.episodes.steps == ticks
+            loop.play_frame(until=math.inf)
+        assert mode.episodes.steps == ticks
 
 
 def test_top_speed_gives_way_when_the_frame_is_due():
-    with open_watching(pilot, 3) as show:
-        performance = Performance(show, None)
+    with open_watching(pilot, 3) as mode:
+        loop = FrameLoop(mode, None)
         for _ in range(20):
-            performance.handle(Key("right", True))
-        performance.play_frame(until=0)
-        assert show.episodes.steps == 1
+            loop.handle(Key("right", True))
+        loop.play_frame(until=0)
+        assert mode.episodes.steps == 1
 
 
 def test_each_bird_of_the_flock_flies_as_it_does_in_training():
@@ -71,7 +71,7 @@ def test_each_bird_of_the_flock_flies_as_it_does_in_training():
 @pytest.mark.parametrize("normalize", [True, False])
 def test_lidar_is_shown_as_the_bird_sees_it(normalize):
     with gymnasium.make("gym_arcade/FlappyBird-v0", normalize_obs=normalize, frame_stack=2) as env:
-        card = sight(env, env.reset(seed=0)[0])
+        card = observation_card(env, env.reset(seed=0)[0])
         height = 0.79 * 512 - fields_of(env.unwrapped.states).bird.y - 12
     # The beak is tilted up by 20°, so the last ray is 21° short of straight down.
     assert abs(card.ends[-1]) * lidar.RANGE == pytest.approx(height / math.cos(math.radians(21)), abs=2)
@@ -97,40 +97,40 @@ def test_any_agent_can_be_watched_in_a_window(env, keywords, kind, count):
     from gym_arcade.ui.screen.cards import draw_column, draw_row
 
     agent = PPOSettings() if "Continuous" in env else DQNSettings(buffer_size=100)
-    with open_watching(lambda: untrained(replace(FLAPPY, env=env, env_kwargs=keywords, agent=agent)), 0) as show:
-        show.tick()
-        view = show.view()
-    assert (type(view.cards[1]), len(view.cards[1][1]), view.picture.shape[2]) == (kind, count, 3)
+    with open_watching(lambda: untrained(replace(FLAPPY, env=env, env_kwargs=keywords, agent=agent)), 0) as mode:
+        mode.tick()
+        content = mode.content()
+    assert (type(content.cards[1]), len(content.cards[1][1]), content.picture.shape[2]) == (kind, count, 3)
     for arrange in (draw_column, draw_row):
         for size in ((1, 1), (600, 600)):
-            arrange(Canvas(surface := pygame.Surface(size), Box(0, 0, 600, 600)), view.cards, Box(0, 0, 600, 600))
+            arrange(Canvas(surface := pygame.Surface(size), Box(0, 0, 600, 600)), content.cards, Box(0, 0, 600, 600))
         assert len(np.unique(pygame.surfarray.array2d(surface))) > 50
 
 
 def test_banana_takes_arrows_and_waits_for_them():
-    with open_solo("Banana-v0", {}, 2) as show, gymnasium.make("gym_arcade/Banana-v0") as env:
+    with open_solo("Banana-v0", {}, 2) as mode, gymnasium.make("gym_arcade/Banana-v0") as env:
         env.reset(seed=2)
-        assert not show.tick()
+        assert not mode.tick()
         for key, action in [(Key("up", True), 0), (Key("left", True), 2), (Key("left", False), 0)]:
-            show.handle(key)
-            show.tick()
-            assert (show.episodes.observation == env.step(action)[0]).all()
+            mode.handle(key)
+            mode.tick()
+            assert (mode.episodes.observation == env.step(action)[0]).all()
         for key in (Key("up", False), Key("right", True), Key("right", False)):
-            show.handle(key)
-        assert [show.tick(), show.tick()] == [True, False]
-        assert (show.episodes.observation == env.step(3)[0]).all()
+            mode.handle(key)
+        assert [mode.tick(), mode.tick()] == [True, False]
+        assert (mode.episodes.observation == env.step(3)[0]).all()
 
 
 def test_a_boss_fight_takes_the_consoles_keys():
     pytest.importorskip("stable_retro")
-    with open_solo("BossArena-v0", {}, 0) as show:
-        names = show.episodes.env.unwrapped.action_names
+    with open_solo("BossArena-v0", {}, 0) as mode:
+        names = mode.episodes.env.unwrapped.action_names
         for keys, name in [("z", "attack"), ("x", "jump"), ("z up", "up + attack"), ("right x", "jump"), ("", "up")]:
-            assert names[show.pad.action(keys.split())] == name
-        assert not show.tick()
+            assert names[mode.pad.action(keys.split())] == name
+        assert not mode.tick()
         for down in (True, False):
-            show.handle(Key("z", down))
-        assert [show.tick(), show.tick()] == [True, True]
+            mode.handle(Key("z", down))
+        assert [mode.tick(), mode.tick()] == [True, True]
 
 
 def test_a_game_that_keys_cannot_steer_is_refused():

@@ -15,13 +15,13 @@ from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.learner import Learner, Spaces, Task, learner_class
 from gym_arcade.agents.vector import make_single
 from gym_arcade.runs import Agent, Settings
-from gym_arcade.ui.messages import Banner, Figure, Figures, View
+from gym_arcade.ui.messages import Banner, Content, Figure, Figures
+from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
+from gym_arcade.ui.modes.episodes import render_mode
+from gym_arcade.ui.modes.flock import Flock
+from gym_arcade.ui.modes.mode import Mode
+from gym_arcade.ui.modes.watching import Watching
 from gym_arcade.ui.processes import HUNG_UP
-from gym_arcade.ui.shows.episodes import render_mode
-from gym_arcade.ui.shows.flock import Flock
-from gym_arcade.ui.shows.insight import Mind, sight
-from gym_arcade.ui.shows.show import Show
-from gym_arcade.ui.shows.watching import Watching
 from gym_arcade.ui.theme import BLUE, YELLOW
 
 COPY_SECONDS = 1.0
@@ -71,7 +71,7 @@ class Feed:
 
 
 @contextmanager
-def open_learning(settings: Settings, seed: int, run: Connection) -> Iterator[Show]:
+def open_learning(settings: Settings, seed: int, run: Connection) -> Iterator[Mode]:
     with make_single(settings.env, **settings.env_kwargs | {"render_mode": render_mode(settings.env_kwargs)}) as env:
         kind = learner_class(settings.agent)
         if kind is Evolution:
@@ -97,18 +97,18 @@ class Learning(Watching):
             self._next_copy = time.monotonic() + COPY_SECONDS
         return bool(self._next_copy) and super().tick()
 
-    def view(self) -> View:
-        return super().view() if self._next_copy else super().view()._replace(banner=WAITING)
+    def content(self) -> Content:
+        return super().content() if self._next_copy else super().content()._replace(banner=WAITING)
 
 
-class Evolving(Show):
+class Evolving(Mode):
     """Each generation flies until its last bird falls. Then the run is asked for another."""
 
     ticks_per_second = 30
 
     def __init__(self, learner: Evolution, env: Any, feed: Feed) -> None:
         self._learner, self._env, self._feed = learner, env, feed
-        self._mind = Mind(learner, "evolution", env)
+        self._values = ActionValuesCard(learner, "evolution", env)
         self._waiting: Copy | None = None
         self._number: int | None = None
         self._final = False
@@ -130,7 +130,7 @@ class Evolving(Show):
                 self.flock = Flock(copy.generation.population, copy.generation.game, self._env.game.rules)
         return False
 
-    def view(self) -> View:
+    def content(self) -> Content:
         flock, number = self.flock, self._number
         features = flock.features[flock.leader]
         self._learner.champion = flock.population[flock.leader]
@@ -138,7 +138,7 @@ class Evolving(Show):
             Figure("generation", "-" if number is None else f"{number + 1:,}", YELLOW),
             Figure("birds flying", f"{len(flock.flying):,}", BLUE),
         ]
-        seen = sight(self._env, features)._replace(title="What the yellow bird sees")
-        choice = self._mind.card(features, self._learner.act(features[None])[0])
+        seen = observation_card(self._env, features)._replace(title="What the yellow bird sees")
+        choice = self._values.card(features, self._learner.act(features[None])[0])
         picture = flock.picture(self._env.game.scene)
-        return View(picture, [Figures("Flock", figures), seen, choice], WAITING if number is None else None)
+        return Content(picture, [Figures("Flock", figures), seen, choice], WAITING if number is None else None)

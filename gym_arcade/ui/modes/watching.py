@@ -7,22 +7,22 @@ import gymnasium
 import numpy as np
 
 from gym_arcade.runs import Agent
-from gym_arcade.ui.messages import Hint, Key, View
-from gym_arcade.ui.shows.episodes import Episodes, render_mode
-from gym_arcade.ui.shows.insight import Mind, sight
-from gym_arcade.ui.shows.show import Show
+from gym_arcade.ui.messages import Content, Hint, Key
+from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
+from gym_arcade.ui.modes.episodes import Episodes, render_mode
+from gym_arcade.ui.modes.mode import Mode
 
 REST_SECONDS = 0.8
 
 
 @contextmanager
-def open_watching(load: Callable[[], Agent], seed: int) -> Iterator[Show]:
+def open_watching(load: Callable[[], Agent], seed: int) -> Iterator[Mode]:
     agent = load()
     with agent.playing(render_mode=render_mode(agent.env_kwargs)) as env:
         yield Watching(agent, env, seed)
 
 
-class Watching(Show):
+class Watching(Mode):
     """The cards show the observation in the picture, and the action that the agent is about to take."""
 
     hints = (Hint(("r",), "next game"),)
@@ -30,7 +30,7 @@ class Watching(Show):
     def __init__(self, agent: Agent, env: gymnasium.Env, seed: int) -> None:
         self.learner, self.episodes = agent.learner, Episodes(env, seed)
         self.ticks_per_second = self.episodes.ticks_per_second
-        self._mind = Mind(agent.learner, agent.settings.agent.kind, env)
+        self._values = ActionValuesCard(agent.learner, agent.settings.agent.kind, env)
         self._rested = 0
         self.decide()
 
@@ -56,6 +56,8 @@ class Watching(Show):
             self.next_game()
         return False
 
-    def view(self) -> View:
+    def content(self) -> Content:
         observation = self.episodes.observation
-        return self.episodes.view([sight(self.episodes.env, observation), self._mind.card(observation, self._action)])
+        return self.episodes.content(
+            [observation_card(self.episodes.env, observation), self._values.card(observation, self._action)]
+        )

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from gym_arcade.engine.views import GameEnv
-from gym_arcade.ui.messages import Banner, Card, Figure, Figures, View
+from gym_arcade.ui.messages import Banner, Card, Content, Figure, Figures
 from gym_arcade.ui.theme import GREEN, RED, YELLOW
 
 
@@ -39,14 +39,14 @@ class Episodes:
     def score(self) -> float:
         return float(self._info.get("score", self._return))
 
-    def view(self, cards: list[Card], banner: Banner | None = None, when_over: str = "") -> View:
+    def content(self, cards: list[Card], banner: Banner | None = None, when_over: str = "") -> Content:
         picture = self._picture()
         if self.over:
             outcome = "Won" if self._info.get("won") else "Lost"
             banner = Banner(outcome if "won" in self._info else f"Score {self.score:,.0f}", when_over)
         elif picture is None:
             banner = Banner("No picture here", "This game draws a window of its own, or none")
-        return View(picture, [self._scores(), *cards], banner)
+        return Content(picture, [self._scores(), *cards], banner)
 
     def _picture(self) -> np.ndarray | None:
         inner, shown = self.env.unwrapped, self.env.metadata.get("render_modes", ())

@@ -1,4 +1,4 @@
-"""The loop that runs any show: its clock, and the keys that all of them share."""
+"""The loop that runs any mode: its clock, and the keys that all of them share."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 
-from gym_arcade.ui.messages import FRAMES_PER_SECOND, Hint, Key, Order, Timing, Update, View
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Content, Hint, Key, Order, Timing, Update
 
 SPEEDS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 1.5, 2, 4, 8, 32, math.inf)
 ACCELERATED = 4
@@ -15,7 +15,7 @@ FRAME = 1 / FRAMES_PER_SECOND
 TIMING_SECONDS = 1.0
 
 
-class Show(ABC):
+class Mode(ABC):
     ticks_per_second: float
     hints: tuple[Hint, ...] = ()
     steers_with_arrows = False
@@ -28,30 +28,30 @@ class Show(ABC):
         """Let one tick's time pass, and tell whether the game moved."""
 
     @abstractmethod
-    def view(self) -> View: ...
+    def content(self) -> Content: ...
 
 
-Opening = Callable[[], AbstractContextManager[Show]]
-"""Loads a show. It is pickled, so it is a `partial` of a module's function."""
+Opening = Callable[[], AbstractContextManager[Mode]]
+"""Loads a mode. It is pickled, so it is a `partial` of a module's function."""
 
 
-def perform(window: Connection, opening: Opening) -> None:
-    """Run a show until the window hangs up."""
-    with opening() as show:
-        Performance(show, window).run()
+def run_mode(window: Connection, opening: Opening) -> None:
+    """Run a mode until the window hangs up."""
+    with opening() as mode:
+        FrameLoop(mode, window).run()
 
 
-class Performance:
+class FrameLoop:
     """Sends a frame at a steady rate, whatever the speed. A frame holds as many ticks as are due, or as fit."""
 
-    def __init__(self, show: Show, window: Connection) -> None:
-        self._show, self._window = show, window
+    def __init__(self, mode: Mode, window: Connection) -> None:
+        self._mode, self._window = mode, window
         self._steps = {"-": -1, "[-]": -1, "=": 1, "+": 1, "[+]": 1}
-        if not show.steers_with_arrows:
+        if not mode.steers_with_arrows:
             self._steps |= {"left": -1, "right": 1}
-        speed = Hint(("-", "=") if show.steers_with_arrows else ("left", "right"), "speed")
-        self._hints = [*show.hints, speed, Hint(("p",), "pause")]
-        self._gear, self._paused, self._stale = SPEEDS.index(1), False, True
+        speed = Hint(("-", "=") if mode.steers_with_arrows else ("left", "right"), "speed")
+        self._hints = [*mode.hints, speed, Hint(("p",), "pause")]
+        self._speed_index, self._paused, self._stale = SPEEDS.index(1), False, True
         self._owed = self._sending = 0.0
         self._rates = 0.0, 0.0
         self._count_afresh()
@@ -62,7 +62,7 @@ class Performance:
             while self._window.poll():
                 message = self._window.recv()
                 if isinstance(message, Order):
-                    self._gear = SPEEDS.index(ACCELERATED if message is Order.ACCELERATE else 1)
+                    self._speed_index = SPEEDS.index(ACCELERATED if message is Order.ACCELERATE else 1)
                 else:
                     self.handle(message)
             due = max(due + FRAME, time.perf_counter())
@@ -75,18 +75,18 @@ class Performance:
     def handle(self, key: Key) -> None:
         self._stale = True
         if key.down and key.name in self._steps:
-            self._gear = min(max(self._gear + self._steps[key.name], 0), len(SPEEDS) - 1)
+            self._speed_index = min(max(self._speed_index + self._steps[key.name], 0), len(SPEEDS) - 1)
         elif key.down and key.name == "p":
             self._paused = not self._paused
         elif not (self._paused and key.down and key.name == "space"):
-            self._show.handle(key)
+            self._mode.handle(key)
 
     def play_frame(self, until: float) -> None:
         if self._paused:
             return
-        self._owed += min(SPEEDS[self._gear] * self._show.ticks_per_second * FRAME, 1e9)
+        self._owed += min(SPEEDS[self._speed_index] * self._mode.ticks_per_second * FRAME, 1e9)
         while self._owed > 1 - 1e-9:
-            moved, self._stale = self._show.tick(), True
+            moved, self._stale = self._mode.tick(), True
             self._ticks += moved
             self._owed -= 1
             if not moved or time.perf_counter() >= until:
@@ -97,8 +97,8 @@ class Performance:
         if (elapsed := began - self._counting_since) >= TIMING_SECONDS:
             self._rates = self._ticks / elapsed, self._slept / self._ticks if self._ticks else 0.0
             self._count_afresh()
-        view = self._show.view() if self._stale else None
-        self._window.send(Update(view, self._hints, Timing(SPEEDS[self._gear], *self._rates), self._paused))
+        content = self._mode.content() if self._stale else None
+        self._window.send(Update(content, self._hints, Timing(SPEEDS[self._speed_index], *self._rates), self._paused))
         self._stale, self._sending = False, time.perf_counter() - began
 
     def _count_afresh(self) -> None:

@@ -10,16 +10,16 @@ from gymnasium.spaces import Discrete
 from gym_arcade.agents.vector import make_single
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import game_of
-from gym_arcade.ui.messages import Banner, Controls, Hint, Key, View
-from gym_arcade.ui.shows.episodes import Episodes, render_mode
-from gym_arcade.ui.shows.insight import action_names, sight
-from gym_arcade.ui.shows.show import Show
+from gym_arcade.ui.messages import Banner, Content, Controls, Hint, Key
+from gym_arcade.ui.modes.agent_cards import action_names, observation_card
+from gym_arcade.ui.modes.episodes import Episodes, render_mode
+from gym_arcade.ui.modes.mode import Mode
 
 ARROWS, DIGITS = ("up", "down", "left", "right"), "1234567890"
 
 
 @contextmanager
-def open_solo(env_id: str, env_kwargs: dict[str, Any], seed: int) -> Iterator[Show]:
+def open_solo(env_id: str, env_kwargs: dict[str, Any], seed: int) -> Iterator[Mode]:
     with make_single(env_id, **env_kwargs | {"render_mode": render_mode(env_kwargs)}) as env:
         yield Solo(env, Pad(env, env_id, env_kwargs), seed)
 
@@ -58,7 +58,7 @@ class Pad:
         return max(ranks, key=ranks.__getitem__, default=self.idle)
 
 
-class Solo(Show):
+class Solo(Mode):
     hints = (Hint(("r",), "reset"),)
     steers_with_arrows = True
 
@@ -85,8 +85,10 @@ class Solo(Show):
         self.episodes.step(action)
         return True
 
-    def view(self) -> View:
+    def content(self) -> Content:
         episodes = self.episodes
         controls = Controls("Controls", self.pad.hints, frozenset(self._held))
         banner = None if episodes.steps else Banner("Ready", "The game starts with your first move")
-        return episodes.view([controls, sight(episodes.env, episodes.observation)], banner, "R plays again")
+        return episodes.content(
+            [controls, observation_card(episodes.env, episodes.observation)], banner, "R plays again"
+        )

@@ -12,15 +12,15 @@ from gym_arcade.flappy.palette import BIRDS
 from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, advance, next_pipe
 from gym_arcade.flappy.sounds import sound_of
 from gym_arcade.runs import Agent
-from gym_arcade.ui.messages import Banner, Figure, Figures, Hint, Key, View
-from gym_arcade.ui.shows.insight import Mind, sight
-from gym_arcade.ui.shows.show import Show
+from gym_arcade.ui.messages import Banner, Content, Figure, Figures, Hint, Key
+from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
+from gym_arcade.ui.modes.mode import Mode
 
 VIEW_RULES = {"normalize", "frame_channels", "frame_height", "frame_width"}
 
 
 @contextmanager
-def open_race(load: Callable[[], Agent], env_id: str | None, env_kwargs: dict[str, Any], seed: int) -> Iterator[Show]:
+def open_race(load: Callable[[], Agent], env_id: str | None, env_kwargs: dict[str, Any], seed: int) -> Iterator[Mode]:
     """The course is that of `env_id`, or else the agent's own."""
     agent = load()
     keywords = env_kwargs if env_id else agent.env_kwargs | env_kwargs
@@ -35,7 +35,7 @@ class Runner:
         self.states, self._rules = states.copy(), rules[0]
         self.game = fields_of(self.states)
         self.score, self.invulnerable = 0, False
-        self.wreck: Any = None
+        self.crash: Any = None
 
     def tick(self, flap: bool) -> None:
         status = self.game.status
@@ -43,25 +43,25 @@ class Runner:
         advance(self.states[0], self._rules, int(flap))
         if self.invulnerable:
             status.terminated = False
-        if self.wreck is None:
+        if self.crash is None:
             self.score += status.score - passed
             if status.terminated or status.truncated:
-                self.wreck = fields_of(self.states.copy())
+                self.crash = fields_of(self.states.copy())
 
     def revive(self) -> None:
         """Level with the next gap, in mid-flap."""
         gap_top = next_pipe(self.states[0], self._rules)["gap_top"]  # type: ignore[index]
         self.game.bird.y, self.game.bird.velocity = gap_top + self._rules["gap"] - BIRD_HEIGHT, FLAP_VELOCITY
-        self.game.status.terminated, self.wreck = False, None
+        self.game.status.terminated, self.crash = False, None
 
 
-class Race(Show):
+class Race(Mode):
     ticks_per_second = 30
     hints = (Hint(("space",), "flap"), Hint(("r",), "reset"), Hint(("g",), "invulnerable"), Hint(("m",), "mute"))
 
     def __init__(self, course: Any, agent: Agent, agents_env: Any, seed: int) -> None:
         self._course, self._env, self._learner, self._seed = course, agents_env, agent.learner, seed
-        self._mind = Mind(agent.learner, agent.settings.agent.kind, agents_env)
+        self._values = ActionValuesCard(agent.learner, agent.settings.agent.kind, agents_env)
         # The agent keeps its own way of seeing, and flies the player's course.
         for name in set(course.game.rules.dtype.names) - VIEW_RULES:
             agents_env.game.rules[name] = course.game.rules[name]
@@ -92,15 +92,15 @@ class Race(Show):
             self._seed += 1
             self._reset()
         elif key == Key("g", True):
-            self.player.invulnerable = not self.player.invulnerable or self.player.wreck is not None
-            if self.player.wreck is not None:
+            self.player.invulnerable = not self.player.invulnerable or self.player.crash is not None
+            if self.player.crash is not None:
                 self.player.revive()
 
     def tick(self) -> bool:
         player, rival = self.player, self.rival
-        if not self._started or (player.wreck is not None and rival.wreck is not None):
+        if not self._started or (player.crash is not None and rival.crash is not None):
             return False
-        flying, rival_flying = player.wreck is None, rival.wreck is None
+        flying, rival_flying = player.crash is None, rival.crash is None
         player.tick(self._flap)
         rival.tick(self._action == 1)
         self._flap, self._ticks = False, self._ticks + 1
@@ -111,19 +111,23 @@ class Race(Show):
         self._best = max(self._best, player.score)
         return True
 
-    def view(self) -> View:
+    def content(self) -> Content:
         player, rival, (own, other) = self.player, self.rival, self._colours
         figures = [Figure("you", f"{player.score:,}", BIRDS[own]), Figure("agent", f"{rival.score:,}", BIRDS[other])]
         scores = Figures("Score", [*figures, Figure("your best", f"{self._best:,}")])
-        cards = [scores, sight(self._env, self._observation), self._mind.card(self._observation, self._action)]
+        cards = [
+            scores,
+            observation_card(self._env, self._observation),
+            self._values.card(self._observation, self._action),
+        ]
         sound, self._sound = self._sound, None
-        return View(self._picture(), cards, self._banner(), sound)
+        return Content(self._picture(), cards, self._banner(), sound)
 
     def _picture(self) -> np.ndarray:
         scene, course = self._course.game.scene, self.player.game
         canvas = scene.draw_course(course)
         for runner, colour in zip((self.rival, self.player), self._colours[::-1], strict=True):
-            game = runner.game if runner.wreck is None else runner.wreck
+            game = runner.game if runner.crash is None else runner.crash
             under = canvas.copy() if runner.invulnerable else None
             scene.draw_bird(canvas, game, game.bird, colour, behind=course.distance - game.distance)
             if under is not None:
@@ -136,8 +140,8 @@ class Race(Show):
         player, rival = self.player, self.rival
         if not self._started:
             return Banner("Space to start", f"You are the {self._colours[0]} bird")
-        if player.wreck is None:
+        if player.crash is None:
             return Banner("Invulnerable", "G ends that") if player.invulnerable else None
-        lead = np.sign(player.score - rival.score) if rival.wreck is not None else None
+        lead = np.sign(player.score - rival.score) if rival.crash is not None else None
         headline = {None: f"You scored {player.score:,}", 1: "You win", 0: "A draw", -1: "The agent wins"}[lead]
         return Banner(headline, "R races again, G revives you")

@@ -12,7 +12,7 @@ from gym_arcade.flappy.rules import advance, start
 from gym_arcade.flappy.six_features import observe
 
 LAGS = (0, 3, 6, 9, 12)  # ticks
-ELBOW_ROOM = 20  # pixels
+SPACING = 20  # pixels
 
 
 class Flock:
@@ -50,7 +50,7 @@ class Flock:
         for rank, lag in reversed(list(enumerate(lag for lag in LAGS if lag < len(self._past)))):
             flying, birds, distance = self._past[lag]
             birds = birds[(flying % len(LAGS) == rank) & (flying != self.leader)]
-            _, visible = np.unique(birds["y"] // ELBOW_ROOM, return_index=True)  # the others would be hidden
+            _, visible = np.unique(birds["y"] // SPACING, return_index=True)  # the others would be hidden
             for bird in birds[np.sort(visible)[::-1]].view(np.recarray):
                 scene.draw_bird(canvas, game, bird, "blue", behind=game.distance - distance)
         scene.draw_bird(canvas, game, game.bird, "yellow")
