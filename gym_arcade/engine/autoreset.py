@@ -1,21 +1,23 @@
-"""Gymnasium's vector protocol, with its three autoreset modes, for any batch of games with discrete actions."""
+"""Gymnasium's vector protocol, with its three autoreset modes, for any batch of games."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector.utils import batch_space, create_empty_array, iterate
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.batches import FreshArrays, batched
 from gym_arcade.errors import InvalidInput
 
 Infos = dict[str, Any]
-Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Infos]
+Step = tuple[Any, np.ndarray, np.ndarray, np.ndarray, Infos]
 
 # A mode is given as itself, as its value ("SameStep") or as its name ("SAME_STEP", "same_step").
 _MODES = {key: mode for mode in AutoresetMode for key in (mode, mode.value, mode.name, mode.name.lower())}
@@ -28,39 +30,48 @@ def checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 
 class AutoresetVectorEnv(VectorEnv, ABC):
-    """Subclasses step and restart games. Their infos are new arrays with one entry for each game."""
+    """Subclasses step and restart games. Their infos are new arrays with one row for each game.
+
+    `actions` is a space, or a number of discrete actions. For a space, a subclass overrides `_checked_actions`.
+    """
+
+    _new_observations: Callable[[], Any]
 
     def __init__(
-        self, num_envs: int, observation_space: Box, action_count: int, autoreset_mode: AutoresetMode | str
+        self, num_envs: int, observation_space: Space, actions: Space | int, autoreset_mode: AutoresetMode | str
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_ENVS)
-        self.observation_space = batched(observation_space, self.num_envs)
-        self._observations = FreshArrays(self.observation_space.shape, observation_space.dtype)
+        if isinstance(observation_space, Box):
+            self.observation_space = batched(observation_space, self.num_envs)
+            self._new_observations = FreshArrays(self.observation_space.shape, observation_space.dtype).new
+        else:
+            self.observation_space = batch_space(observation_space, self.num_envs)
+            self._new_observations = partial(create_empty_array, observation_space, self.num_envs)
         self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space = observation_space
-        self.single_action_space = Discrete(action_count)
+        self.single_action_space = actions if isinstance(actions, Space) else Discrete(actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._action_count = action_count
+        self._action_count = 0 if isinstance(actions, Space) else actions
         self._everyone = np.ones(self.num_envs, bool)
         self._ended = np.zeros(self.num_envs, bool)
         self._started = False
 
     @abstractmethod
-    def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
+    def _step_games(self, actions: Any, restart: np.ndarray) -> Step:
         """Step each game, but begin a new episode, with no reward and no ending, where `restart` is set."""
 
     @abstractmethod
-    def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: np.ndarray) -> Infos:
+    def _restart_games(self, mask: np.ndarray, seeds: Sequence[int | None] | None, observations: Any) -> Infos:
         """Begin a new episode where `mask` is set, and write those games' rows of `observations`."""
 
     @abstractmethod
-    def _observe_games(self, observations: np.ndarray) -> None:
+    def _observe_games(self, observations: Any) -> None:
         """Write what each game last showed."""
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, Infos]:
+    ) -> tuple[Any, Infos]:
         """Restart every game, or those in `options["reset_mask"]`. One seed gives game i the seed `seed + i`."""
         seeds, mask = checks.seeds(seed, self.num_envs), checks.reset_mask(options, self.num_envs)
         observations = self._new_observations()
@@ -73,8 +84,9 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         return observations, _only(infos, mask)
 
     def step(self, actions: Any) -> Step:
-        self._require_start()
-        actions = checks.actions(actions, self.num_envs, self._action_count)
+        if not self._started:  # saves a call
+            self._require_start()
+        actions = self._checked_actions(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(
                 f"game {self._ended.argmax()} has ended and autoreset is disabled; "
@@ -85,15 +97,15 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
         elif np.count_nonzero(ended):
-            finals = _finals(observations, infos, ended)
+            finals = _finals(self.observation_space, observations, infos, ended)
             infos = self._restart_games(ended, None, observations)
         for key in tuple(infos):
             infos["_" + key] = self._everyone.copy()
         infos.update(finals)
         return observations, rewards, terminated, truncated, infos
 
-    def _new_observations(self) -> np.ndarray:
-        return self._observations.new()
+    def _checked_actions(self, actions: Any) -> Any:
+        return checks.actions(actions, self.num_envs, self._action_count)
 
     def _require_start(self) -> None:
         if not self._started:
@@ -102,13 +114,18 @@ class AutoresetVectorEnv(VectorEnv, ABC):
 
 def _only(infos: Infos, mask: np.ndarray) -> Infos:
     """The infos of some games, laid out as Gymnasium does: zeros elsewhere, and a mask beside each key."""
-    return {key: values * mask for key, values in infos.items()} | {"_" + key: mask.copy() for key in infos}
+    only = {key: values * mask if values.ndim == 1 else (values.T * mask).T for key, values in infos.items()}
+    return only | {"_" + key: mask.copy() for key in infos}
 
 
-def _finals(observations: np.ndarray, infos: Infos, ended: np.ndarray) -> Infos:
+def _finals(space: Space, observations: Any, infos: Infos, ended: np.ndarray) -> Infos:
     final_obs = np.empty(len(ended), object)
-    for index in ended.nonzero()[0].tolist():
-        final_obs[index] = observations[index].copy()
+    if isinstance(observations, np.ndarray):
+        for index in ended.nonzero()[0].tolist():
+            final_obs[index] = observations[index].copy()
+    else:
+        for index, row in enumerate(iterate(space, observations)):
+            final_obs[index] = deepcopy(row) if ended[index] else None
     return {
         "final_obs": final_obs,
         "_final_obs": ended.copy(),

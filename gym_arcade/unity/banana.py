@@ -19,8 +19,9 @@ from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import checked_mode
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import Traits
-from gym_arcade.unity import api4, settings
+from gym_arcade.unity import api4
 from gym_arcade.unity.builds import find_executable
+from gym_arcade.unity.keywords import DEFAULT_TIMEOUT, MAX_PLAYERS, player_seed, positive, refuse_unknown
 from gym_arcade.unity.player import API4, Player
 
 ACTIONS = 4
@@ -44,14 +45,14 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         file_name: str | os.PathLike[str] | None = None,
         frame_stack: int = 1,
         no_graphics: bool | None = None,
-        timeout: float = settings.DEFAULT_TIMEOUT,
+        timeout: float = DEFAULT_TIMEOUT,
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        settings.refuse_unknown(unknown, BananaUnityEnv)
+        refuse_unknown(unknown, BananaUnityEnv)
         self.frame_stack = checks.frame_stack(frame_stack)
         self.render_mode = checks.choice("render_mode", render_mode, [None, *self.metadata["render_modes"]])
-        self._timeout = settings.positive("timeout", timeout)
+        self._timeout = positive("timeout", timeout)
         if checks.choice("no_graphics", no_graphics, (None, True, False)) and render_mode:
             raise InvalidInput(f"render_mode={render_mode!r} needs graphics; leave no_graphics out")
         self._executable = find_executable(file_name)
@@ -84,7 +85,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
             self._launch()
         if not self._seeded:
             self._seeded = True
-            self._player.exchange(api4.seed_reply(settings.player_seed(seed)))
+            self._player.exchange(api4.seed_reply(player_seed(seed)))
         _, agent = self._ask(api4.reset_reply(self._training))
         self._frames.extend([self._frame(agent)] * self.frame_stack)
         self._playing, self._score = True, 0
@@ -173,7 +174,7 @@ class BananaUnityVectorEnv(SyncVectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **keywords: Any,
     ) -> None:
-        count = checks.whole("num_envs", num_envs, 1, settings.MAX_PLAYERS)
+        count = checks.whole("num_envs", num_envs, 1, MAX_PLAYERS)
         limit, mode = checks.max_episode_steps(max_episode_steps), checked_mode(autoreset_mode)
         super().__init__([lambda: TimeLimit(BananaUnityEnv(**keywords), limit)] * count, autoreset_mode=mode)
 

@@ -27,7 +27,9 @@ def find_executable(file_name: Any) -> Path:
     if path.suffix == ".zip":
         raise InvalidInput(f"{path} is an archive; unzip it, and give its folder as file_name")
     if not os.access(path, os.X_OK):
-        _refuse_foreign(path)
+        system = "macOS" if path.parent.name == "MacOS" else SYSTEMS.get(path.suffix, THIS_SYSTEM)
+        if system != THIS_SYSTEM:
+            raise InvalidInput(f"{path} is not executable: it is a {system} build, and you need the {THIS_SYSTEM} one")
         raise InvalidInput(f"{path} is not executable; run: chmod +x {shlex.quote(str(path))}")
     return path
 
@@ -47,9 +49,3 @@ def _choose(asked: Path, found: list[Path]) -> Path:
         names = ", ".join(sorted(os.path.relpath(path, asked) for path in found))
         raise InvalidInput(f"{asked} holds several players ({names}); give file_name one of them")
     return found[0]
-
-
-def _refuse_foreign(path: Path) -> None:
-    system = "macOS" if path.parent.name == "MacOS" else SYSTEMS.get(path.suffix, THIS_SYSTEM)
-    if system != THIS_SYSTEM:
-        raise InvalidInput(f"{path} is not executable: it is a {system} build, and you need the {THIS_SYSTEM} one")

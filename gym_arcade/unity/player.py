@@ -7,8 +7,8 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,15 +60,8 @@ class Player:
                 start_new_session=True,
             )
         self.close = weakref.finalize(self, _stop, self._relay, self._logs, os.getpid())
-        launch = {
-            "command": command,
-            "folder": str(self._logs) if protocol.logs_in_cwd else None,
-            "logs": str(self._logs),
-            "method": protocol.method,
-            "other_protocol": protocol.other_protocol,
-            "timeout": timeout,
-        }
-        _send(self._relay, launch)
+        folder = self._logs if protocol.logs_in_cwd else None
+        _send(self._relay, (command, folder, self._logs, protocol.method, protocol.other_protocol, timeout))
 
     @property
     def running(self) -> bool:
@@ -89,6 +82,16 @@ class Player:
         if isinstance(message, str):
             raise self.failure(message)
         return message
+
+    @contextmanager
+    def blamed(self, cause: str) -> Iterator[None]:
+        """Around code that decodes the player's messages: whatever it raises is the player's failure."""
+        try:
+            yield
+        except ArcadeError:
+            raise
+        except Exception as error:
+            raise self.failure(f"{cause}: {' '.join(str(error).split())}") from error
 
     def failure(self, cause: str) -> PlayerError:
         """Stop the player, and give the error to raise."""

@@ -87,7 +87,7 @@ class Relay(grpc.GenericRpcHandler):
         return None
 
 
-def launch(command: list[str], folder: str | None) -> "subprocess.Popen[bytes]":
+def launch(command: list[str], folder: Path | None) -> "subprocess.Popen[bytes]":
     options: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "linux":
         # The player's orphans become our children, and the player dies with us even if we are killed outright.
@@ -120,7 +120,9 @@ def _children() -> list[int]:
     return children
 
 
-def serve(command: list[str], folder: str | None, logs: str, method: str, other_protocol: str, timeout: float) -> None:
+def serve(
+    command: list[str], folder: Path | None, logs: Path, method: str, other_protocol: str, timeout: float
+) -> None:
     relay = Relay(method, other_protocol, timeout)
     options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", -1)]
     server = grpc.server(ThreadPoolExecutor(1), [relay], options=options)
@@ -146,7 +148,7 @@ def serve(command: list[str], folder: str | None, logs: str, method: str, other_
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        serve(**pickle.load(sys.stdin.buffer))
+        serve(*pickle.load(sys.stdin.buffer))
     except BaseException:
         sys.excepthook(*sys.exc_info())
     # A plain exit would wait for the thread that holds the player's last call.

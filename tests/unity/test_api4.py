@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.unity import api4
-from gym_arcade.unity.settings import player_seed
+from gym_arcade.unity.keywords import player_seed
 from tests.unity import api4_player as stand_in
 from tests.unity.stand_ins import HERE
 

@@ -2,23 +2,24 @@
 
 import atexit
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from gym_arcade.errors import ArcadeError, needs_extra
+from gym_arcade.errors import needs_extra
 from gym_arcade.unity.player import Player
 
 with needs_extra("mlagents"):
-    from mlagents_envs.base_env import ActionTuple, DimensionProperty
+    from mlagents_envs.base_env import ActionTuple as ActionTuple
+    from mlagents_envs.base_env import DimensionProperty
     from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessageProto
     from mlagents_envs.environment import UnityEnvironment
     from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
     from mlagents_envs.side_channel.environment_parameters_channel import EnvironmentParametersChannel
 
 OK = 200
+UNUSABLE = "sent what mlagents-envs cannot use"
 FRAMES_PER_SECOND = 60
 MAX_ACTIONS = 2**16
 MAX_SENSOR_SIZE = 2**26
@@ -28,7 +29,7 @@ class Connection(UnityEnvironment):
     """A launched player, seeded and ready for its first reset."""
 
     def __init__(self, player: Player, seed: int, time_scale: float, parameters: Mapping[str, float]) -> None:
-        self.player, self._loopback = player, _Communicator(player)
+        self.player = player
         self.pictures: dict[str, list[bool]] = {}
         """For each of a behavior's sensors, whether it sends 8-bit pictures."""
         engine, values = EngineConfigurationChannel(), EnvironmentParametersChannel()
@@ -42,25 +43,21 @@ class Connection(UnityEnvironment):
         for name, value in parameters.items():
             values.set_float_parameter(name, value)
         try:
-            with self._blaming_player():
+            with player.blamed(UNUSABLE):
                 super().__init__(seed=seed, side_channels=[engine, values])
         finally:
             atexit.unregister(self._close)  # It would keep a forgotten environment's player alive.
 
     def _get_communicator(self, *unused: Any) -> "_Communicator":
-        return self._loopback
+        return _Communicator(self.player)
 
-    def restart(self) -> None:
-        with self._blaming_player():
-            self.reset()
+    def reset(self) -> None:
+        with self.player.blamed(UNUSABLE):
+            super().reset()
 
-    def act(self, behavior: str, continuous: Any, discrete: Any) -> None:
-        with self._blaming_player():
-            self.set_actions(behavior, ActionTuple(continuous, discrete))
-
-    def advance(self) -> None:
-        with self._blaming_player():
-            self.step()
+    def step(self) -> None:
+        with self.player.blamed(UNUSABLE):
+            super().step()
 
     def _update_behavior_specs(self, output: Any) -> None:
         known = dict(self._env_specs)
@@ -77,16 +74,6 @@ class Connection(UnityEnvironment):
         batches = (batch for pair in self._env_state.values() for steps in pair for batch in steps.obs)
         if not all(np.isfinite(batch).all() for batch in batches if batch.ndim == 4):
             raise ValueError("a sensor with three axes has NaN or infinite values")
-
-    @contextmanager
-    def _blaming_player(self) -> Iterator[None]:
-        try:
-            yield
-        except ArcadeError:
-            raise
-        except Exception as error:
-            reason = " ".join(str(error).split())
-            raise self.player.failure(f"sent what mlagents-envs cannot use: {reason}") from error
 
 
 class _Communicator:

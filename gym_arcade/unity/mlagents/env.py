@@ -10,7 +10,7 @@ from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import Infos
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import Traits
-from gym_arcade.unity import settings
+from gym_arcade.unity.keywords import refuse_unknown
 from gym_arcade.unity.mlagents.simulation import Simulation
 
 
@@ -22,7 +22,7 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
     traits = Traits(cap=100_000, costs_process=True, copies=1)
 
     def __init__(self, **keywords: Any) -> None:
-        settings.refuse_unknown(keywords, Simulation)
+        refuse_unknown(keywords, Simulation)
         EzPickle.__init__(self, **keywords)
         self._simulation = simulation = Simulation(**keywords)
         if len(simulation.slots) != 1:
@@ -40,7 +40,7 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
         self._playing = False
         self._simulation.reset(seed)
         (slot,) = self._simulation.slots
-        self._playing, slot.ending = True, None
+        self._playing = True
         return slot.observation, slot.info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Infos]:
@@ -50,9 +50,8 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
         self._playing = False
         self._simulation.step(actions)
         (slot,) = self._simulation.slots
-        if ending := slot.ending:
-            info = self._simulation.actuators.allowed(None, 0)
-            return ending.observation, ending.reward, not ending.interrupted, ending.interrupted, info
+        if slot.ending:
+            return *slot.ending, self._simulation.actuators.allowed(None, 0)
         self._playing = True
         return slot.observation, slot.take_reward(), False, False, slot.info
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
-from gym_arcade.unity import settings
 from gym_arcade.unity.builds import find_executable
-from gym_arcade.unity.mlagents.connection import Connection
+from gym_arcade.unity.keywords import DEFAULT_TIMEOUT, player_seed, positive
+from gym_arcade.unity.mlagents.connection import ActionTuple, Connection
 from gym_arcade.unity.mlagents.spaces import Action, Actuators, Sensors
 from gym_arcade.unity.player import MLAGENTS, Player
 
@@ -29,26 +29,33 @@ MESSAGES_TO_AWAIT_A_BEHAVIOR = 300
 class Ending(NamedTuple):
     observation: Any
     reward: float
-    interrupted: bool
+    terminated: bool
+    truncated: bool
 
 
-@dataclass
 class AgentSlot:
-    observation: Any
-    info: dict[str, Any]
-    agent: int | None = None
-    playing: bool = False
-    acting: bool = False  # the player is waiting for its action
-    steps: int = 0
-    reward: float = 0.0  # not yet handed out
-    ending: Ending | None = None  # not yet handed out
+    """One row of a batch, which an agent holds for its whole episode."""
+
+    def clear(self, observation: Any, info: dict[str, Any]) -> None:
+        self.observation, self.info = observation, info
+        self.agent: int | None = None
+        self.playing = False
+        self.acting = False  # the player is waiting for its action
+        self.steps = 0
+        self.reward = 0.0  # not yet handed out
+        self.ending: Ending | None = None  # not yet handed out
 
     def take_reward(self) -> float:
         reward, self.reward = self.reward, 0.0
         return reward
 
+    def take_ending(self) -> Ending | None:
+        """An ending is held until the next episode has an observation, so that any autoreset mode has one to show."""
+        ending, self.ending = (self.ending, None) if self.acting else (None, self.ending)
+        return ending
+
     def end(self, observation: Any, reward: float, interrupted: bool) -> None:
-        self.ending = Ending(observation, self.take_reward() + reward, interrupted)
+        self.ending = Ending(observation, self.take_reward() + reward, not interrupted, interrupted)
         self.playing = self.acting = False
 
 
@@ -63,7 +70,7 @@ class Simulation:
     arguments: Sequence[str] = ()
     no_graphics: bool = False
     time_scale: float | None = None
-    timeout: float = settings.DEFAULT_TIMEOUT
+    timeout: float = DEFAULT_TIMEOUT
     render_mode: str | None = None
 
     def __post_init__(self) -> None:
@@ -71,7 +78,7 @@ class Simulation:
         self._executable = find_executable(self.file_name)
         self._launch(None)
         try:
-            self._connection.restart()
+            self._connection.reset()
             self._name = self._choose_behavior()
             spec = self._connection.behavior_specs[self._name]
             if not (spec.observation_specs and any(spec.action_spec)):
@@ -79,35 +86,44 @@ class Simulation:
             self.sensors = Sensors(spec.observation_specs, self._connection.pictures[self._name])
             self.actuators = Actuators(spec.action_spec)
             count = self.agents or len({agent for steps in self._connection.get_steps(self._name) for agent in steps})
-            self.slots = [AgentSlot(self.sensors.blank(), self.actuators.allowed(None, 0)) for _ in range(count)]
+            self.slots = [AgentSlot() for _ in range(count)]
         except BaseException:
             self.close()
             raise
-        self._untouched = True
 
     def reset(self, seed: int | None = None) -> None:
-        """Begin an episode for every agent. Endings not yet handed out stay with their slots."""
+        """Begin an episode for every agent."""
         # A player takes one seed in its life.
         if seed is not None or not self._connection.player.running:
             self.close()
             self._launch(seed)
-        if not self._untouched:
-            self._connection.restart()
-        self._untouched = False
-        self.slots = [
-            AgentSlot(self.sensors.blank(), self.actuators.allowed(None, 0), ending=slot.ending) for slot in self.slots
-        ]
+        self._connection.reset()
+        for slot in self.slots:
+            slot.clear(self.sensors.blank(), self.actuators.allowed(None, 0))
         self._await_decision(stop_if_empty=False)
+
+    def restart_if_over(self, max_steps: int) -> None:
+        """Reset once no agent is playing, or one has had `max_steps`. Every slot keeps its ending."""
+        playing = [slot for slot in self.slots if slot.playing]
+        if not playing or any(slot.steps >= max_steps for slot in playing):
+            for slot in playing:
+                if not slot.ending:
+                    slot.end(slot.observation, 0.0, interrupted=True)
+            endings = [slot.ending for slot in self.slots]
+            self.reset()
+            for slot, ending in zip(self.slots, endings, strict=True):
+                slot.ending = ending
 
     def step(self, actions: Sequence[Action]) -> None:
         """Give each acting slot its action, and run until one is acting again or every episode has ended."""
         chosen = {slot.agent: action for slot, action in zip(self.slots, actions, strict=True) if slot.acting}
         asking = self._connection.get_steps(self._name)[0]
-        self._connection.act(self._name, *map(np.stack, zip(*(chosen[agent] for agent in asking), strict=True)))
+        continuous, discrete = map(np.stack, zip(*(chosen[agent] for agent in asking), strict=True))
+        self._connection.set_actions(self._name, ActionTuple(continuous, discrete))
         for slot in self.slots:
             slot.steps += slot.acting
             slot.acting = False
-        self._connection.advance()
+        self._connection.step()
         self._await_decision(stop_if_empty=True)
 
     def close(self) -> None:
@@ -116,8 +132,7 @@ class Simulation:
     def _launch(self, seed: int | None) -> None:
         time_scale = self.time_scale or (1 if self.render_mode == "human" else TRAINING_TIME_SCALE)
         player = Player(self._executable, MLAGENTS, self.no_graphics, self.timeout, self.arguments)
-        self._connection = Connection(player, settings.player_seed(seed), time_scale, self.parameters)
-        self._untouched = False
+        self._connection = Connection(player, player_seed(seed), time_scale, self.parameters)
 
     def _choose_behavior(self) -> str:
         """The one asked for, whose "?team=" may be left off. A player names each when its first agent wants to act."""
@@ -128,7 +143,7 @@ class Simulation:
                 return matches[0]
             if matches:
                 break
-            self._connection.advance()
+            self._connection.step()
         raise InvalidInput(f"behavior must name one of this build's behaviors, {names}, not {self.behavior!r}")
 
     def _await_decision(self, stop_if_empty: bool) -> None:
@@ -142,7 +157,7 @@ class Simulation:
                     return
             if time.monotonic() > deadline:
                 raise self._connection.player.failure(f"asked {self._name} for no action in {self.timeout:g} s")
-            self._connection.advance()
+            self._connection.step()
 
     def _note_endings(self, steps: Any) -> None:
         playing = {slot.agent: slot for slot in self.slots if slot.playing}
@@ -167,14 +182,14 @@ class Simulation:
             slot.reward += _reward(steps, row)
 
     def _check_keywords(self) -> None:
-        self.timeout = settings.positive("timeout", self.timeout)
+        self.timeout = positive("timeout", self.timeout)
         checks.choice("render_mode", self.render_mode, (None, "human"))
         if checks.flag("no_graphics", self.no_graphics) and self.render_mode:
             raise InvalidInput("render_mode='human' needs graphics; leave no_graphics out")
         if self.agents is not None:
             checks.whole("agents", self.agents, 1, MAX_AGENTS)
         if self.time_scale is not None:
-            settings.positive("time_scale", self.time_scale, MAX_TIME_SCALE)
+            positive("time_scale", self.time_scale, MAX_TIME_SCALE)
         if not isinstance(self.behavior, str | None):
             raise InvalidInput(f"behavior must be a name, not {self.behavior!r}")
         if not isinstance(self.arguments, list | tuple) or not all(isinstance(one, str) for one in self.arguments):

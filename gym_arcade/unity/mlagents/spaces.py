@@ -58,7 +58,7 @@ class Actuators:
             parts["discrete"] = Discrete(self._branches[0]) if one_branch else MultiDiscrete(self._branches)
         self._keys = list(parts)
         self.space: Space = parts[self._keys[0]] if len(parts) == 1 else Dict(parts)
-        self.rest: Action = np.zeros(self._size, np.float32), np.zeros(self._branches.size, np.int32)
+        self.zero: Action = np.zeros(self._size, np.float32), np.zeros(self._branches.size, np.int32)
 
     def clean(self, actions: Any, *batch: int) -> list[Action]:
         """One action, or a batch of them, as the player takes them. Continuous values are clipped."""
