@@ -52,8 +52,8 @@ ENVIRONMENTS = {
     ),
     "MLAgents-v0": Entry(
         "any current ML-Agents build (file_name=)",
-        "unity.mlagents:MLAgentsEnv",
-        "unity.mlagents:MLAgentsVectorEnv",
+        "unity.mlagents.envs:MLAgentsEnv",
+        "unity.mlagents.envs:MLAgentsVectorEnv",
     ),
     "AriaOfSorrow-v0": Entry(
         "a boss fight in Aria of Sorrow, from your own ROM",

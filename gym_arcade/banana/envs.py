@@ -7,25 +7,18 @@ from gymnasium.spaces import Box
 
 from gym_arcade.banana import camera, rays, rules
 from gym_arcade.banana.world import Rules, World
+from gym_arcade.banana_task import TRAITS, fan
 from gym_arcade.engine import checks
 from gym_arcade.engine.game import Game
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
-from gym_arcade.traits import Traits
 
 
 class Banana(Game):
     state_type = World
-    action_names = ("forward", "backward", "left", "right")
+    action_names = TRAITS.action_names
     ticks_per_second = 10  # the engine's tick is one whole action
     rules_module = rules.__name__
-    traits = Traits(
-        game="Banana",
-        score_key="score",
-        score_unit="bananas",
-        cap=100_000,
-        copies=1024,
-        keys=(("up",), ("down",), ("left",), ("right",)),
-    )
+    traits = TRAITS
 
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:
         # Pillow is slow to import, and most games are never drawn.
@@ -35,7 +28,7 @@ class Banana(Game):
 
 
 class Rays(Banana):
-    traits = replace(Banana.traits, rays=rays.fan)
+    traits = replace(Banana.traits, rays=fan)
 
     def __init__(self, frame_stack: int = 1) -> None:
         super().__init__(rays.__name__, Rules.zeros(1), rays.SPACE, frame_stack)

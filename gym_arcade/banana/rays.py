@@ -3,9 +3,7 @@
 import math
 
 import numpy as np
-from gymnasium.spaces import Box
 
-from gym_arcade.banana.rules import TOP_SPEED
 from gym_arcade.banana.world import (
     BANANA_REACH,
     COS,
@@ -24,16 +22,21 @@ from gym_arcade.banana.world import (
     pop,
     to_local,
 )
+from gym_arcade.banana_task import (
+    ANGLES,
+    DISTANCE,
+    RAY_SIZE,
+    RAYS,
+    SEES_BLUE,
+    SEES_NOTHING,
+    SEES_WALL,
+    SEES_YELLOW,
+    VELOCITY,
+)
+from gym_arcade.banana_task import SPACE as SPACE
 from gym_arcade.engine.jit import kernel
-from gym_arcade.traits import Colour
 
-ANGLES = (20, 90, 160, 45, 135, 70, 110)  # degrees from the agent's right, so 90 is straight ahead
 RADIUS, RANGE = 0.5, 50.0
-SEES_YELLOW, SEES_WALL, SEES_BLUE, SEES_NOTHING, DISTANCE = range(5)
-COLOURS = ((255, 203, 56), (128, 136, 160), (104, 132, 255), (70, 79, 108))  # of a ray, by what it sees
-RAYS, RAY_SIZE = len(ANGLES), 5
-VELOCITY = RAYS * RAY_SIZE
-SPACE = Box(np.array([0] * VELOCITY + [-TOP_SPEED] * 2, F32), np.array([1] * VELOCITY + [TOP_SPEED] * 2, F32))
 
 # Each ray's direction, for each yaw of the agent.
 _BEARINGS = (np.arange(360)[:, None] + 90 - np.resize(ANGLES, LANES)) % 360
@@ -65,14 +68,6 @@ def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
             frame[ray * RAY_SIZE + entry] = entry == seen
         frame[ray * RAY_SIZE + DISTANCE] = share * (seen != SEES_NOTHING)
     frame[VELOCITY], frame[VELOCITY + 1] = to_local(agent.velocity_x, agent.velocity_z, SIN[agent.yaw], COS[agent.yaw])
-
-
-def fan(frame: np.ndarray) -> tuple[np.ndarray, list[Colour]]:
-    """For `Traits.rays`: where each ray's sphere stops, with the agent facing up, and the colour of what it sees."""
-    readings = frame[:VELOCITY].reshape(RAYS, RAY_SIZE)
-    seen = readings[:, :DISTANCE].argmax(axis=1)
-    shares = np.where(seen == SEES_NOTHING, 1, readings[:, DISTANCE])
-    return shares * np.exp(1j * np.radians(ANGLES)), [COLOURS[kind] for kind in seen]
 
 
 @kernel

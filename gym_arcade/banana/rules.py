@@ -27,6 +27,7 @@ from gym_arcade.banana.world import (
     only,
     pop,
 )
+from gym_arcade.banana_task import TOP_SPEED
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.streams import integer_below, skip_to_next_episode, uniform
 
@@ -38,7 +39,6 @@ AGENT_REST_Y, BANANA_REST_Y = FLOOR + AGENT_HALF, FLOOR + HALF_HEIGHT
 
 PUSH, TURN = 2.0, 6
 BRAKING_SPEED, BRAKE, DRAG, GRAVITY = 5.0, 0.85, 0.99, 9.81
-TOP_SPEED = 13.0  # never reached: pushing and braking balance at 12.5
 CONTACT_GAP = 0.02
 FLOOR_FRICTION, WALL_FRICTION, IMPACT_LOSS = 1.2, 2.4, 1 / 3
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection, Sequence
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,14 @@ def whole(name: str, value: Any, lowest: int = 1, highest: float = 2**62) -> int
         span = f"of at least {lowest}" if highest >= 2**62 else f"from {lowest} to {highest:,}"
         raise InvalidInput(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)
+
+
+def positive(name: str, value: Any, highest: float = np.inf) -> float:
+    """A number above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= highest:
+        limit = f" and at most {highest:g}" if highest < np.inf else ""
+        raise InvalidInput(f"{name} must be a number above 0{limit}, not {value!r}")
+    return float(value)
 
 
 def flag(name: str, value: Any) -> bool:

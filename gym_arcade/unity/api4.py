@@ -116,25 +116,20 @@ class Header(BaseMessage):
 
 
 @dataclass
-class FromPlayer(BaseMessage):
+class Message(BaseMessage):
     header: Annotated[Header, Field(1)] = field(default_factory=Header)
-    output: Annotated[Output, Field(2)] = field(default_factory=Output)
-
-
-@dataclass
-class ToPlayer(BaseMessage):
-    header: Annotated[Header, Field(1)]
-    input: Annotated[Input, Field(3)]
+    output: Annotated[Output | None, Field(2)] = None  # the player's
+    input: Annotated[Input | None, Field(3)] = None  # ours
 
 
 def seed_reply(seed: int) -> bytes:
-    return bytes(ToPlayer(Header(OK), Input(seed=Seed(seed))))
+    return bytes(Message(Header(OK), input=Input(seed=Seed(seed))))
 
 
 def reset_reply(training: bool) -> bytes:
-    return bytes(ToPlayer(Header(OK), Input(RLInput(is_training=training, command=RESET))))
+    return bytes(Message(Header(OK), input=Input(RLInput(is_training=training, command=RESET))))
 
 
 def step_reply(brain: str, action: int, training: bool) -> bytes:
     actions = AgentActions([AgentAction(np.array(action, FLOAT).tobytes())])
-    return bytes(ToPlayer(Header(OK), Input(RLInput([BrainActions(brain, actions)], training))))
+    return bytes(Message(Header(OK), input=Input(RLInput([BrainActions(brain, actions)], training))))

@@ -3,7 +3,8 @@
 import io
 import math
 import os
-from collections import deque
+from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import gymnasium
@@ -15,30 +16,25 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 from PIL import Image
 
+from gym_arcade.banana_task import SPACE, TRAITS, fan
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import checked_mode
 from gym_arcade.errors import InvalidInput
-from gym_arcade.traits import Traits
+from gym_arcade.traits import traits_of
 from gym_arcade.unity import api4
 from gym_arcade.unity.builds import find_executable
-from gym_arcade.unity.keywords import DEFAULT_TIMEOUT, MAX_PLAYERS, player_seed, positive, refuse_unknown
-from gym_arcade.unity.player import API4, Player
+from gym_arcade.unity.player import API4, DEFAULT_TIMEOUT, MAX_PLAYERS, Player, player_seed
+from gym_arcade.wrappers import FrameStacker
 
-ACTIONS = 4
+ACTIONS = len(TRAITS.action_names)
 SIDE = 84
-TOP_SPEED = 13
-LOW = np.array([0] * 35 + [-TOP_SPEED] * 2, np.float32)
-HIGH = np.array([1] * 35 + [TOP_SPEED] * 2, np.float32)
 
 
 class BananaUnityEnv(gymnasium.Env, EzPickle):
     """One player, vector or visual. In `human` mode it plays in its own window, in real time."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
-    traits = Traits("Banana", score_key="score", score_unit="bananas", cap=100_000, costs_process=True, copies=4)
-    _brain: str
-    _visual: bool
-    _seeded: bool
+    traits = replace(TRAITS, costs_process=True, copies=4)
 
     def __init__(
         self,
@@ -49,29 +45,23 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         render_mode: str | None = None,
         **unknown: Any,
     ) -> None:
-        refuse_unknown(unknown, BananaUnityEnv)
+        checks.keywords(unknown, [*signature(BananaUnityEnv).parameters][:-1])
         self.frame_stack = checks.frame_stack(frame_stack)
         self.render_mode = checks.choice("render_mode", render_mode, [None, *self.metadata["render_modes"]])
-        self._timeout = positive("timeout", timeout)
+        self._timeout = checks.positive("timeout", timeout)
         if checks.choice("no_graphics", no_graphics, (None, True, False)) and render_mode:
             raise InvalidInput(f"render_mode={render_mode!r} needs graphics; leave no_graphics out")
         self._executable = find_executable(file_name)
         EzPickle.__init__(self, self._executable, frame_stack, no_graphics, timeout, render_mode)
 
-        self._headless = no_graphics in (None, True) and render_mode is None
-        self._launch()
+        self._launch(headless=no_graphics in (None, True) and render_mode is None)
         self._suit_build(no_graphics)
-        self.action_space = Discrete(ACTIONS)
-        self.observation_space = (
-            Box(0, 255, (3 * self.frame_stack, SIDE, SIDE), np.uint8)
-            if self._visual
-            else Box(np.tile(LOW, self.frame_stack), np.tile(HIGH, self.frame_stack))
-        )
+        self._stacker = FrameStacker(Box(0, 255, (3, SIDE, SIDE), np.uint8) if self._visual else SPACE, frame_stack)
+        self.observation_space, self.action_space = self._stacker.space, Discrete(ACTIONS)
         self._training = render_mode != "human"
         self._steps = [api4.step_reply(self._brain, action, self._training) for action in range(ACTIONS)]
-        self._frames: deque[np.ndarray] = deque(maxlen=self.frame_stack)
+        self._latest: np.ndarray | None = None
         self._playing = self._closed = False
-        self._score = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         if self._closed:
@@ -82,14 +72,15 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         # A player takes one seed in its life.
         if not self._player.running or (self._seeded and seed is not None):
             self._player.close()
-            self._launch()
+            self._launch(self._headless)
         if not self._seeded:
             self._seeded = True
             self._player.exchange(api4.seed_reply(player_seed(seed)))
         _, agent = self._ask(api4.reset_reply(self._training))
-        self._frames.extend([self._frame(agent)] * self.frame_stack)
+        self._latest = self._frame(agent)
+        self._stacker.fill(0, self._latest)
         self._playing, self._score = True, 0
-        return np.concatenate(self._frames), {"score": 0}
+        return self._stacker.read(0), {"score": 0}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
         if not self._playing:
@@ -100,22 +91,24 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         truncated = report.global_done or agent.max_step_reached
         ended = truncated or agent.done
         # An episode's last message already shows the next world, so the frame before it stands in.
-        self._frames.append(self._frames[-1] if ended else self._frame(agent))
+        self._latest = self._latest if ended else self._frame(agent)
+        self._stacker.push(self._latest)
         self._playing, self._score = not ended, self._score + round(agent.reward)
-        return np.concatenate(self._frames), agent.reward, ended and not truncated, truncated, {"score": self._score}
+        return self._stacker.read(0), agent.reward, ended and not truncated, truncated, {"score": self._score}
 
     def render(self) -> Any:
-        if not self._frames:
+        if self._latest is None:
             raise ResetNeeded("call reset() before render()")
-        return self._frames[-1].transpose(1, 2, 0).copy() if self.render_mode == "rgb_array" else None
+        return self._latest.transpose(1, 2, 0).copy() if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
         self._playing, self._closed = False, True
         self._player.close()
 
-    def _launch(self) -> None:
+    def _launch(self, headless: bool) -> None:
         """Start a player and hear what it is. It then waits for its seed."""
-        self._player, self._seeded = Player(self._executable, API4, self._headless, self._timeout), False
+        self._player = Player(self._executable, API4, headless, self._timeout)
+        self._headless, self._seeded = headless, False
         hello = self._read(self._player.exchange()).hello
         if hello.version != api4.VERSION:
             raise self._player.failure(f"speaks {hello.version!r}, not {api4.VERSION}; use Udacity's Banana build")
@@ -129,10 +122,10 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
             self._player.close()
             if no_graphics:
                 raise InvalidInput("the visual build sees nothing without graphics; leave no_graphics out")
-            self._headless = False
-            self._launch()
+            self._launch(headless=False)
         if not self._visual:
             self.metadata = {**self.metadata, "render_modes": ["human"]}
+            self.traits = replace(self.traits, rays=fan)
             if self.render_mode == "rgb_array":
                 self._player.close()
                 raise InvalidInput('this build sends no pictures; use render_mode="human", or the visual build')
@@ -147,19 +140,15 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         return report, agents[0]
 
     def _read(self, data: bytes) -> api4.Output:
-        try:
-            message = api4.FromPlayer.loads(data)
-        except (ValueError, EOFError, OverflowError) as error:
-            raise self._player.failure(f"sent a message that is not {api4.VERSION}: {error}") from error
+        with self._player.blamed(f"sent a message that is not {api4.VERSION}"):
+            message = api4.Message.loads(data)
         if message.header.status != api4.OK:
             raise self._player.failure(f"quit, with status {message.header.status}")
-        return message.output
+        return message.output or api4.Output()
 
     def _frame(self, agent: api4.AgentInfo) -> np.ndarray:
-        try:
+        with self._player.blamed("sent an observation that cannot be read"):
             return _picture(agent.images[0]) if self._visual else _vector(agent.observation)
-        except (ValueError, IndexError, OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise self._player.failure(f"sent an observation that cannot be read: {error}") from error
 
 
 class BananaUnityVectorEnv(SyncVectorEnv):
@@ -177,25 +166,26 @@ class BananaUnityVectorEnv(SyncVectorEnv):
         count = checks.whole("num_envs", num_envs, 1, MAX_PLAYERS)
         limit, mode = checks.max_episode_steps(max_episode_steps), checked_mode(autoreset_mode)
         super().__init__([lambda: TimeLimit(BananaUnityEnv(**keywords), limit)] * count, autoreset_mode=mode)
+        self.traits = traits_of(self.envs[0])
 
 
 def _picture(file: bytes) -> np.ndarray:
     image = Image.open(io.BytesIO(file), formats=("JPEG", "PNG"))
     if image.size != (SIDE, SIDE):
         raise ValueError(f"its size is {image.size}")
-    return np.ascontiguousarray(np.asarray(image.convert("RGB")).transpose(2, 0, 1))
+    return np.asarray(image.convert("RGB")).transpose(2, 0, 1)
 
 
 def _vector(floats: bytes) -> np.ndarray:
-    values = np.frombuffer(floats, api4.FLOAT).reshape(LOW.shape)
+    values = np.frombuffer(floats, api4.FLOAT).reshape(SPACE.shape)
     if np.isnan(values).any():
         raise ValueError("it holds NaN")
-    return values.clip(LOW, HIGH)
+    return values.clip(SPACE.low, SPACE.high)
 
 
 def _is_banana(brain: api4.Brain) -> bool:
     if brain.cameras:
         sees_alike = brain.cameras == [api4.Resolution(SIDE, SIDE)]
     else:
-        sees_alike = (brain.observation_size, brain.stacked) == (LOW.size, 1)
+        sees_alike = (brain.observation_size, brain.stacked) == (SPACE.low.size, 1)
     return sees_alike and (brain.action_size, brain.action_type) == (ACTIONS, api4.DISCRETE)

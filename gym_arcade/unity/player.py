@@ -10,10 +10,20 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from gym_arcade.errors import ArcadeError
 
+# A protocol goes by the gRPC method that its players call.
+API4, MLAGENTS = "/communicator_objects.UnityToExternal/Exchange", "/communicator_objects.UnityToExternalProto/Exchange"
+WRONG_PROTOCOL = {
+    API4: "speaks the current ML-Agents protocol, not Udacity's API-4; open it with MLAgents-v0",
+    MLAGENTS: "speaks an old protocol, not that of current ML-Agents; open Udacity's Banana with BananaUnity-v0",
+}
+DEFAULT_TIMEOUT = 30.0
+MAX_PLAYERS = 256
 LOG_LINES, LOG_BYTES = 15, 4096
 
 
@@ -21,34 +31,18 @@ class PlayerError(ArcadeError, RuntimeError):
     """A player failed. The first line names the cause, and the end of its log follows."""
 
 
-class Protocol(NamedTuple):
-    method: str
-    other_protocol: str  # what to say of a player that calls another method
-    logs_in_cwd: bool  # whether its players write a log into the working directory
-
-
-API4 = Protocol(
-    "/communicator_objects.UnityToExternal/Exchange",
-    "speaks the current ML-Agents protocol, not Udacity's API-4; open it with MLAgents-v0",
-    logs_in_cwd=True,
-)
-MLAGENTS = Protocol(
-    "/communicator_objects.UnityToExternalProto/Exchange",
-    "speaks an old protocol, not that of current ML-Agents; open Udacity's Banana with BananaUnity-v0",
-    logs_in_cwd=False,
-)
-
-
 class Player:
     """The player calls, and each of our answers is its next command. `close` ends it, and so does forgetting it."""
 
     def __init__(
-        self, executable: Path, protocol: Protocol, no_graphics: bool, timeout: float, arguments: Sequence[str] = ()
+        self, executable: Path, protocol: str, no_graphics: bool, timeout: float, arguments: Sequence[str] = ()
     ) -> None:
         self._executable, self._logs = executable, Path(tempfile.mkdtemp(prefix="gym-arcade-unity-"))
         command = [str(executable), *arguments, *(["-nographics", "-batchmode"] if no_graphics else [])]
         if "-logfile" not in map(str.lower, arguments):
             command += ["-logFile", str(self._logs / "player.log")]
+        # The player's gRPC would send even its calls to localhost through the user's proxy.
+        direct = ",".join(filter(None, [os.environ.get("no_proxy"), "localhost,127.0.0.1"]))
         with (self._logs / "output.log").open("ab") as output:
             # In a session of its own, the relay is spared Ctrl+C, and is there to clear up after it.
             self._relay: Any = subprocess.Popen(
@@ -56,12 +50,12 @@ class Player:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
-                env=_environment(),
+                env={**os.environ, "no_proxy": direct, "no_grpc_proxy": direct, "GRPC_ENABLE_FORK_SUPPORT": "0"},
                 start_new_session=True,
             )
         self.close = weakref.finalize(self, _stop, self._relay, self._logs, os.getpid())
-        folder = self._logs if protocol.logs_in_cwd else None
-        _send(self._relay, (command, folder, self._logs, protocol.method, protocol.other_protocol, timeout))
+        folder = self._logs if protocol == API4 else None  # Udacity's players also log into their working directory.
+        _send(self._relay, (command, folder, self._logs, protocol, WRONG_PROTOCOL[protocol], timeout))
 
     @property
     def running(self) -> bool:
@@ -101,10 +95,11 @@ class Player:
         return PlayerError(f"the Unity player {self._executable} {cause}\n{log}")
 
 
-def _environment() -> dict[str, str]:
-    # The player's gRPC would send even its calls to localhost through the user's proxy.
-    direct = ",".join(filter(None, [os.environ.get("no_proxy"), "localhost,127.0.0.1"]))
-    return {**os.environ, "no_proxy": direct, "no_grpc_proxy": direct, "GRPC_ENABLE_FORK_SUPPORT": "0"}
+def player_seed(seed: int | None) -> int:
+    """An int32. A seed that fits goes as it is. Others are hashed, well clear of the small ones that people type."""
+    if seed is not None and seed < 2**31:
+        return seed
+    return int(np.random.default_rng(seed).integers(2**30, 2**31))
 
 
 def _send(relay: Any, message: Any) -> None:

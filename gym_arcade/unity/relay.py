@@ -31,10 +31,10 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 class Relay(grpc.GenericRpcHandler):
-    """Holds each of the player's calls open until Python has replied to it."""
+    """Holds each of the player's calls open until Python has replied. `mismatch` describes a call to another method."""
 
-    def __init__(self, method: str, other_protocol: str, timeout: float) -> None:
-        self._method, self._other_protocol, self._timeout = method, other_protocol, timeout
+    def __init__(self, method: str, mismatch: str, timeout: float) -> None:
+        self._method, self._mismatch, self._timeout = method, mismatch, timeout
         self._handler = grpc.unary_unary_rpc_method_handler(self._exchange)
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._sending = threading.Lock()
@@ -48,7 +48,7 @@ class Relay(grpc.GenericRpcHandler):
         if details.method == self._method:
             return self._handler
         if details.method.startswith("/communicator_objects."):
-            self._failure = self._other_protocol
+            self._failure = self._mismatch
         return None
 
     def _exchange(self, message: bytes, context: grpc.ServicerContext) -> bytes:
@@ -120,10 +120,8 @@ def _children() -> list[int]:
     return children
 
 
-def serve(
-    command: list[str], folder: Path | None, logs: Path, method: str, other_protocol: str, timeout: float
-) -> None:
-    relay = Relay(method, other_protocol, timeout)
+def serve(command: list[str], folder: Path | None, logs: Path, method: str, mismatch: str, timeout: float) -> None:
+    relay = Relay(method, mismatch, timeout)
     options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", -1)]
     server = grpc.server(ThreadPoolExecutor(1), [relay], options=options)
     port = str(server.add_insecure_port("127.0.0.1:0"))

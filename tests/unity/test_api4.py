@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.unity import api4
-from gym_arcade.unity.keywords import player_seed
+from gym_arcade.unity.player import player_seed
 from tests.unity import api4_player as stand_in
 from tests.unity.stand_ins import HERE
 
@@ -26,7 +26,7 @@ def test_our_replies_are_unitys_bytes():
 
 
 def test_we_read_unitys_hello():
-    hello = api4.FromPlayer.loads(UNITY["hello"]).output.hello
+    hello = api4.Message.loads(UNITY["hello"]).output.hello
     assert hello == api4.Hello("API-4", [api4.Brain(37, 1, 4, [], api4.DISCRETE, "BananaBrain")])
 
 
@@ -35,7 +35,7 @@ def test_we_read_unitys_hello():
     [("observation", 0.0, False, 7.8105), ("rewarded", -1.0, False, 10.5167), ("last", 1.0, True, 0.0)],
 )
 def test_we_read_unitys_reports_and_the_stand_in_writes_them(name, reward, done, speed):
-    report = api4.FromPlayer.loads(UNITY[name]).output.report
+    report = api4.Message.loads(UNITY[name]).output.report
     (agent,) = report.brains[0].value.agents
     values = struct.unpack("<37f", agent.observation)
     assert (agent.reward, agent.done, agent.max_step_reached, report.global_done) == (reward, done, done, done)

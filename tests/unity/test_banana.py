@@ -1,5 +1,6 @@
 import pickle
 from contextlib import closing
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -8,6 +9,7 @@ from gymnasium.error import ClosedEnvironmentError, ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 from gym_arcade.errors import InvalidInput
+from gym_arcade.traits import traits_of
 from gym_arcade.unity.banana import BananaUnityVectorEnv
 from gym_arcade.unity.player import PlayerError
 from gym_arcade.wrappers import FrameStack
@@ -65,6 +67,8 @@ def test_spaces_and_stacks_are_those_of_the_built_in_game(opened, tmp_path, visu
         simulated = gymnasium.make(f"gym_arcade/{built_in}", frame_stack=depth)
         assert (env.observation_space, env.action_space) == (simulated.observation_space, simulated.action_space)
         assert env.unwrapped.frame_stack == depth
+        assert traits_of(env) == replace(traits_of(simulated), costs_process=True, copies=4)
+    assert traits_of(opened(ID, build, num_envs=1)) == traits_of(plain)
 
 
 def test_the_visual_build_gets_graphics_and_gives_upright_rgb(opened, tmp_path):

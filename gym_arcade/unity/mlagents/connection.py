@@ -33,13 +33,9 @@ class Connection(UnityEnvironment):
         self.pictures: dict[str, list[bool]] = {}
         """For each of a behavior's sensors, whether it sends 8-bit pictures."""
         engine, values = EngineConfigurationChannel(), EnvironmentParametersChannel()
-        if time_scale == 1:
-            engine.set_configuration_parameters(time_scale=1)
-        else:
-            # As Unity's trainer does: frames come as fast as they can, and each stands for the same stretch of time.
-            engine.set_configuration_parameters(
-                time_scale=time_scale, target_frame_rate=-1, capture_frame_rate=FRAMES_PER_SECOND
-            )
+        # As Unity's trainer does: frames come as fast as they can, and each stands for the same stretch of time.
+        pace = {} if time_scale == 1 else {"target_frame_rate": -1, "capture_frame_rate": FRAMES_PER_SECOND}
+        engine.set_configuration_parameters(time_scale=time_scale, **pace)
         for name, value in parameters.items():
             values.set_float_parameter(name, value)
         try:

@@ -9,41 +9,35 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.unity.builds import find_executable
-from gym_arcade.unity.keywords import DEFAULT_TIMEOUT, player_seed, positive
 from gym_arcade.unity.mlagents.connection import ActionTuple, Connection
 from gym_arcade.unity.mlagents.spaces import Action, Actuators, Sensors
-from gym_arcade.unity.player import MLAGENTS, Player
+from gym_arcade.unity.player import DEFAULT_TIMEOUT, MLAGENTS, Player, player_seed
 
 TRAINING_TIME_SCALE, MAX_TIME_SCALE = 20, 100
 MAX_AGENTS = 2**16
 MESSAGES_TO_AWAIT_A_BEHAVIOR = 300
+Ending = tuple[Any, float, bool, bool]  # the last observation and reward, terminated, truncated
 
 
-class Ending(NamedTuple):
-    observation: Any
-    reward: float
-    terminated: bool
-    truncated: bool
-
-
+@dataclass
 class AgentSlot:
     """One row of a batch, which an agent holds for its whole episode."""
 
-    def clear(self, observation: Any, info: dict[str, Any]) -> None:
-        self.observation, self.info = observation, info
-        self.agent: int | None = None
-        self.playing = False
-        self.acting = False  # the player is waiting for its action
-        self.steps = 0
-        self.reward = 0.0  # not yet handed out
-        self.ending: Ending | None = None  # not yet handed out
+    observation: Any
+    info: dict[str, Any]
+    agent: int | None = None
+    playing: bool = False
+    acting: bool = False  # the player is waiting for its action
+    steps: int = 0
+    reward: float = 0.0  # not yet handed out
+    ending: Ending | None = None  # not yet handed out
 
     def take_reward(self) -> float:
         reward, self.reward = self.reward, 0.0
@@ -55,7 +49,7 @@ class AgentSlot:
         return ending
 
     def end(self, observation: Any, reward: float, interrupted: bool) -> None:
-        self.ending = Ending(observation, self.take_reward() + reward, not interrupted, interrupted)
+        self.ending = observation, self.take_reward() + reward, not interrupted, interrupted
         self.playing = self.acting = False
 
 
@@ -85,8 +79,7 @@ class Simulation:
                 raise self._connection.player.failure(f"gives {self._name} no sensors or no actions; add them in Unity")
             self.sensors = Sensors(spec.observation_specs, self._connection.pictures[self._name])
             self.actuators = Actuators(spec.action_spec)
-            count = self.agents or len({agent for steps in self._connection.get_steps(self._name) for agent in steps})
-            self.slots = [AgentSlot() for _ in range(count)]
+            self.count = self.agents or len(set().union(*self._connection.get_steps(self._name)))
         except BaseException:
             self.close()
             raise
@@ -98,21 +91,18 @@ class Simulation:
             self.close()
             self._launch(seed)
         self._connection.reset()
-        for slot in self.slots:
-            slot.clear(self.sensors.blank(), self.actuators.allowed(None, 0))
+        self.slots = [AgentSlot(self.sensors.blank(), self.actuators.allowed()) for _ in range(self.count)]
         self._await_decision(stop_if_empty=False)
 
     def restart_if_over(self, max_steps: int) -> None:
         """Reset once no agent is playing, or one has had `max_steps`. Every slot keeps its ending."""
-        playing = [slot for slot in self.slots if slot.playing]
+        before, playing = self.slots, [slot for slot in self.slots if slot.playing]
         if not playing or any(slot.steps >= max_steps for slot in playing):
-            for slot in playing:
-                if not slot.ending:
-                    slot.end(slot.observation, 0.0, interrupted=True)
-            endings = [slot.ending for slot in self.slots]
             self.reset()
-            for slot, ending in zip(self.slots, endings, strict=True):
-                slot.ending = ending
+            for old, new in zip(before, self.slots, strict=True):
+                if old.playing and not old.ending:
+                    old.end(old.observation, 0.0, interrupted=True)
+                new.ending = old.ending
 
     def step(self, actions: Sequence[Action]) -> None:
         """Give each acting slot its action, and run until one is acting again or every episode has ended."""
@@ -182,14 +172,14 @@ class Simulation:
             slot.reward += _reward(steps, row)
 
     def _check_keywords(self) -> None:
-        self.timeout = positive("timeout", self.timeout)
+        self.timeout = checks.positive("timeout", self.timeout)
         checks.choice("render_mode", self.render_mode, (None, "human"))
         if checks.flag("no_graphics", self.no_graphics) and self.render_mode:
             raise InvalidInput("render_mode='human' needs graphics; leave no_graphics out")
         if self.agents is not None:
             checks.whole("agents", self.agents, 1, MAX_AGENTS)
         if self.time_scale is not None:
-            positive("time_scale", self.time_scale, MAX_TIME_SCALE)
+            checks.positive("time_scale", self.time_scale, MAX_TIME_SCALE)
         if not isinstance(self.behavior, str | None):
             raise InvalidInput(f"behavior must be a name, not {self.behavior!r}")
         if not isinstance(self.arguments, list | tuple) or not all(isinstance(one, str) for one in self.arguments):

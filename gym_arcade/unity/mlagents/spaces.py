@@ -73,7 +73,7 @@ class Actuators:
             raise InvalidInput(f"discrete actions must be whole numbers from 0 to {highest}, not {discrete.tolist()}")
         return list(zip(continuous.clip(-1, 1).astype(np.float32), discrete.astype(np.int32), strict=True))
 
-    def allowed(self, forbidden: Sequence[np.ndarray] | None, row: int) -> dict[str, np.ndarray]:
+    def allowed(self, forbidden: Sequence[np.ndarray] | None = None, row: int = 0) -> dict[str, np.ndarray]:
         """The info that says which discrete actions an agent may take, its branches end to end."""
         if not self._branches.size:
             return {}

@@ -1,21 +1,73 @@
-"""A build with many agents, as a `VectorEnv`."""
+"""A build with one agent as an `Env`, and one with many as a `VectorEnv`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
+import gymnasium
 import numpy as np
-from gymnasium.error import ClosedEnvironmentError
+from gymnasium.error import ClosedEnvironmentError, ResetNeeded
+from gymnasium.utils import EzPickle
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import concatenate
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step, checked_mode
 from gym_arcade.errors import InvalidInput
-from gym_arcade.unity.keywords import MAX_PLAYERS, refuse_unknown
-from gym_arcade.unity.mlagents.env import MLAgentsEnv
-from gym_arcade.unity.mlagents.simulation import Simulation
+from gym_arcade.traits import Traits
+from gym_arcade.unity.mlagents.simulation import AgentSlot, Simulation
 from gym_arcade.unity.mlagents.spaces import Action
+from gym_arcade.unity.player import MAX_PLAYERS
+
+
+class MLAgentsEnv(gymnasium.Env, EzPickle):
+    """Its keywords are the fields of `Simulation`."""
+
+    metadata = {"render_modes": ["human"], "render_fps": 10}  # noqa: RUF012
+    # One copy of the vector environment is one player, with all its agents.
+    traits = Traits(cap=100_000, costs_process=True, copies=1)
+
+    def __init__(self, **keywords: Any) -> None:
+        checks.keywords(keywords, signature(Simulation).parameters)
+        EzPickle.__init__(self, **keywords)
+        self._simulation = simulation = Simulation(**keywords)
+        if simulation.count != 1:
+            simulation.close()
+            raise InvalidInput(f"this build has {simulation.count} agents; open it with gymnasium.make_vec")
+        self.observation_space, self.action_space = simulation.sensors.space, simulation.actuators.space
+        self.render_mode = simulation.render_mode
+        self._playing = self._closed = False
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Infos]:
+        if self._closed:
+            raise ClosedEnvironmentError("this environment is closed; make another")
+        seed = None if seed is None else checks.seed(seed)
+        super().reset(seed=seed)
+        self._playing = False
+        self._simulation.reset(seed)
+        (slot,) = self._simulation.slots
+        self._playing = True
+        return slot.observation, slot.info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Infos]:
+        if not self._playing:
+            raise ResetNeeded("the episode is over, or has not begun; call reset() before step()")
+        actions = self._simulation.actuators.clean(action)
+        self._playing = False
+        self._simulation.step(actions)
+        (slot,) = self._simulation.slots
+        if slot.ending:
+            return *slot.ending, self._simulation.actuators.allowed()
+        self._playing = True
+        return slot.observation, slot.take_reward(), False, False, slot.info
+
+    def render(self) -> None:
+        """The player draws its own window."""
+
+    def close(self) -> None:
+        self._playing, self._closed = False, True
+        self._simulation.close()
 
 
 class MLAgentsVectorEnv(AutoresetVectorEnv):
@@ -31,11 +83,11 @@ class MLAgentsVectorEnv(AutoresetVectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **keywords: Any,
     ) -> None:
-        refuse_unknown(keywords, Simulation)
+        checks.keywords(keywords, signature(Simulation).parameters)
         num_envs, mode = checks.whole("num_envs", num_envs, 1, checks.MAX_ENVS), checked_mode(autoreset_mode)
         self._max_steps = checks.max_episode_steps(max_episode_steps)
         first = Simulation(**keywords)
-        self._simulations, self.closed, agents = [first], False, len(first.slots)
+        self._simulations, self.closed, agents = [first], False, first.count
         try:
             if num_envs > 1 and (num_envs % agents or num_envs > agents * MAX_PLAYERS):
                 raise InvalidInput(
@@ -49,7 +101,6 @@ class MLAgentsVectorEnv(AutoresetVectorEnv):
             self.close()
             raise
         self._actuators, self.render_mode = first.actuators, first.render_mode
-        self._slots = [slot for simulation in self._simulations for slot in simulation.slots]
         self._rows = dict(zip(self._simulations, np.arange(self.num_envs).reshape(-1, agents).tolist(), strict=True))
         self._finals: dict[int, Any] = {}  # the last observations of episodes that await their restart
 
@@ -65,7 +116,7 @@ class MLAgentsVectorEnv(AutoresetVectorEnv):
                 simulation.restart_if_over(self._max_steps)
         self._started, self._finals = True, {}
         rewards, (terminated, truncated) = np.zeros(self.num_envs), np.zeros((2, self.num_envs), bool)
-        for i, slot in enumerate(self._slots):
+        for i, slot in enumerate(self._slots()):
             ending = slot.take_ending()
             if ending and not restart[i]:
                 self._finals[i], rewards[i], terminated[i], truncated[i] = ending
@@ -94,11 +145,14 @@ class MLAgentsVectorEnv(AutoresetVectorEnv):
         return self._infos()
 
     def _observe_games(self, observations: Any) -> None:
-        rows = [self._finals.get(i, slot.observation) for i, slot in enumerate(self._slots)]
+        rows = [self._finals.get(i, slot.observation) for i, slot in enumerate(self._slots())]
         concatenate(self.single_observation_space, rows, observations)
 
+    def _slots(self) -> list[AgentSlot]:
+        return [slot for simulation in self._simulations for slot in simulation.slots]
+
     def _infos(self) -> Infos:
-        infos = [slot.info | {"acting": slot.acting} for slot in self._slots]
+        infos = [slot.info | {"acting": slot.acting} for slot in self._slots()]
         return {key: np.array([info[key] for info in infos]) for key in infos[0]}
 
     def render(self) -> None:
