@@ -32,7 +32,6 @@ SETTINGS = Settings(
         exploration_final_eps=0.03,
     ),
     steps=300_000,
-    seconds=1150,
     selection=Selection(every=15_000, games=20, target=225),
 )
 

@@ -26,7 +26,6 @@ SETTINGS = Settings(
         priority_alpha=0.4,
     ),
     steps=4_000_000,  # the learning rate follows, so --steps 130000 is a whole run too
-    seconds=580,
     selection=Selection(every=250_000, games=256),
 )
 

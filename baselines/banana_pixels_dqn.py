@@ -29,7 +29,6 @@ SETTINGS = Settings(
         exploration_final_eps=0.02,
     ),
     steps=500_000,
-    seconds=1_750,
     selection=Selection(every=100_000, games=64),
 )
 

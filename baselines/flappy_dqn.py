@@ -25,10 +25,8 @@ SETTINGS = Settings(
         priority_beta_steps=10**9,
         exploration_steps=50_000,
         exploration_final_eps=0.05,
-        exploration_probabilities=(0.92, 0.08),  # flapping half the time never passes a pipe
     ),
     steps=2_000_000,
-    seconds=115,
     selection=Selection(every=25_000, games=400, cap=50, target=50),
 )
 

@@ -9,9 +9,8 @@ SETTINGS = Settings(
     env="FlappyBirdFeatures-v0",
     agent=EvolutionSettings(population=1000, hidden=8, generations=1000, goal=50_000),
     steps=2_000_000_000,
-    seconds=28,
     cap=10_000,
-    # Evolution confirms its own champion. These short trials only draw the curve.
+    # Evolution confirms its own champion. These short evaluations only draw the curve.
     selection=Selection(every=20_000_000, games=32, cap=100),
 )
 

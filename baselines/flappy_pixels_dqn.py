@@ -32,10 +32,8 @@ SETTINGS = Settings(
         priority_beta_steps=10**9,
         exploration_steps=40_000,
         exploration_final_eps=0.03,
-        exploration_probabilities=(0.92, 0.08),  # flapping half the time never passes a pipe
     ),
     steps=2_000_000,
-    seconds=870,
     selection=Selection(every=50_000, games=48, cap=50, target=49.5),
 )
 

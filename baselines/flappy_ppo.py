@@ -21,7 +21,6 @@ SETTINGS = Settings(
         ent_coef=0.05,  # with much less, some seeds stop flapping for good
     ),
     steps=2_500_000,
-    seconds=58,
     selection=Selection(every=200_000, games=512, cap=50, target=50),
 )
 

@@ -19,10 +19,8 @@ SETTINGS = Settings(
         target_update_interval=4000,
         exploration_steps=50_000,
         exploration_final_eps=0.05,
-        exploration_probabilities=(0.92, 0.08),  # flapping half the time never passes a pipe
     ),
     steps=2_000_000,
-    seconds=175,
     selection=Selection(every=25_000, games=256, cap=50, target=49.8),
 )
 

@@ -10,7 +10,6 @@ SETTINGS = Settings(
     # A table either stops dying early or goes on trading one weakness for another, so a stubborn one is replaced.
     agent=QTableSettings(grid_x=10, grid_y=5, confirmation_games=300, restart_steps=15_000_000),
     steps=400_000_000,
-    seconds=13,
     cap=10_000,
     selection=Selection(every=20_000_000, games=16, cap=100),
 )

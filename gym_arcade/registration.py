@@ -87,6 +87,10 @@ def register_all() -> None:
             )
 
 
+def is_ours(env_id: str) -> bool:
+    return qualified(env_id).removeprefix(f"{NAMESPACE}/") in ENVIRONMENTS
+
+
 def qualified(env_id: str) -> str:
     """One of our ids in the form that no other package can take over. Other ids come back unchanged."""
     name = env_id.removeprefix(f"{NAMESPACE}:")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,14 +19,6 @@ Report = Callable[[int, Sequence[float]], bool]
 Player = Callable[[int], Iterator[int]]
 """Plays the game of a seed, and yields its score so far every few hundredths of a second and at its end."""
 
-_LEARNERS = {
-    "ppo": "sb3.algorithms.PPOLearner",
-    "dqn": "sb3.algorithms.DQNLearner",
-    "qrdqn": "sb3.algorithms.QRDQNLearner",
-    "qtable": "flappy.qtable.QTable",
-    "evolution": "flappy.evolution.Evolution",
-}
-
 
 class Spaces(NamedTuple):
     observation: Space
@@ -41,6 +33,8 @@ class Task(NamedTuple):
     seed: int
     steps: int
     leg: int = 0
+    score_key: str | None = None
+    """The key of `info` that holds an episode's score. Without one, that is its return."""
 
 
 class Learner(ABC):
@@ -108,6 +102,5 @@ class Learner(ABC):
 
 
 def learner_class(settings: AgentSettings) -> type[Learner]:
-    module, name = _LEARNERS[settings.kind].rsplit(".", 1)
     with needs_extra("train"):
-        return getattr(import_module(f"{__package__}.{module}"), name)
+        return resolve_name(settings.learner) if isinstance(settings.learner, str) else settings.learner

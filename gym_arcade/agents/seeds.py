@@ -1,33 +1,50 @@
-"""Which games belong to whom. No two purposes, and no two run seeds, share an environment seed.
+"""Which environment seeds serve for what, so that no reported episode was trained on or chosen by."""
 
-Seeds below 2**32 are left for reported scores. Above that, each run seed owns a block of 2**32: the lower half for
-training, and the upper half for choosing its best checkpoint.
-"""
+from typing import NamedTuple
+
+from gymnasium.vector import VectorEnv
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.autoreset import AutoresetVectorEnv
+from gym_arcade.errors import InvalidInput
 
-BLOCK = 2**32
 MAX_RUN_SEED = 2**31 - 2
-MAX_LEGS = BLOCK // 2 // checks.MAX_ENVS
 
 
-def training_seeds(run_seed: int, count: int, leg: int = 0) -> range:
-    """Seeds for training. Each resume of a run is a new leg, with new games."""
-    first = _block(run_seed) + leg % MAX_LEGS * checks.MAX_ENVS
-    return range(first, first + count)
+class SeedPlan(NamedTuple):
+    """Seeds below `first` are for reported scores. Above that, each run seed has a block.
+
+    The block's lower half is for training, and its upper half for the evaluations that choose the best agent.
+    """
+
+    first: int
+    block_size: int
+    blocks: int
+    leg_size: int
+
+    def training(self, run_seed: int, count: int, leg: int = 0) -> range:
+        """Each resume of a run is a new leg, with new seeds."""
+        start = self._block(run_seed) + leg * self.leg_size % (self.block_size // 2)
+        return range(start, start + count)
+
+    def selection(self, run_seed: int, count: int) -> range:
+        start = self._block(run_seed) + self.block_size // 2
+        return range(start, start + count)
+
+    def reporting(self, first_seed: int, count: int) -> range:
+        if checks.seed(first_seed) + count > self.first:
+            raise InvalidInput(f"runs train on the seeds from {self.first:,} up; score on lower ones")
+        return range(first_seed, first_seed + count)
+
+    def _block(self, run_seed: int) -> int:
+        return self.first + checks.whole("seed", run_seed, 0, MAX_RUN_SEED) % self.blocks * self.block_size
 
 
-def selection_seeds(run_seed: int, count: int) -> range:
-    """Seeds for choosing a run's best checkpoint."""
-    first = _block(run_seed) + BLOCK // 2
-    return range(first, first + count)
+WIDE = SeedPlan(first=2**32, block_size=2**32, blocks=MAX_RUN_SEED + 1, leg_size=checks.MAX_ENVS)
+# Below 2**31, which `np.random.seed` and a C int can hold. A prime count keeps round run seeds in different blocks.
+NARROW = SeedPlan(first=2**30, block_size=2**20, blocks=1021, leg_size=2**14)
 
 
-def reporting_seeds(count: int, first: int = 0) -> range:
-    """Seeds for a reported score, which no run has seen."""
-    count = checks.whole("episodes", count, 1, checks.MAX_ENVS)
-    return range(checks.whole("the first seed", first, 0, BLOCK - count), first + count)
-
-
-def _block(run_seed: int) -> int:
-    return (checks.whole("seed", run_seed, 0, MAX_RUN_SEED) + 1) * BLOCK
+def seeds_for(envs: VectorEnv) -> SeedPlan:
+    """Only our own vector environments, with nobody's code around them, are known to take any seed."""
+    return WIDE if isinstance(envs, AutoresetVectorEnv) else NARROW

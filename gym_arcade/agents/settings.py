@@ -3,15 +3,54 @@
 Run folders store every field, so a field may be added, with a default that keeps the old behaviour, but not renamed.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+import sys
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
 
-from gym_arcade.agents.fields import Amount, Checked, Count, Share, Size, Tally, Widths, Within
+from msgspec import Meta
+
+from gym_arcade.agents.fields import Amount, Checked, Count, Role, Share, Size, Tally, Text, Width, Widths
+from gym_arcade.errors import InvalidInput
+from gym_arcade.traits import Traits
+
+KINDS: dict[str, type["AgentSettings"]] = {}
+"""Every settings class that has been defined, by the name that run folders store."""
 
 
 @dataclass(frozen=True)
 class AgentSettings(Checked):
+    """Another package adds a kind of agent by subclassing this as a frozen dataclass, and naming its learner."""
+
+    learner: ClassVar[Any]
+    """A `Learner` subclass, or "module:Class" to import it only when it is needed."""
     kind: ClassVar[str]
+    """By default "module:Class" of the settings class, which tells a later process what to import."""
+
+    def __init_subclass__(cls) -> None:
+        if "kind" not in vars(cls):
+            # A script is __main__ only while it is the program. A later process imports it by its file's name.
+            script = cls.__module__.endswith("main__") and getattr(sys.modules[cls.__module__], "__file__", None)
+            cls.kind = f"{Path(script).stem if script else cls.__module__}:{cls.__qualname__}"
+        KINDS[cls.kind] = cls
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind} | asdict(self)
+
+    def moved_to(self, traits: Traits) -> "AgentSettings":
+        """These settings, made for one game, as they suit another."""
+        return replace(self, **dict.fromkeys(self.names_with(Role.FROM_GAME)))
+
+    def on_device(self, device: str | None) -> "AgentSettings":
+        if device and hasattr(self, "device"):
+            return replace(self, device=device)  # type: ignore[call-arg]
+        if device not in (None, "auto", "cpu"):
+            raise InvalidInput(f"{self.kind} runs only on the CPU, not on {device}; leave out the device")
+        return self
+
+    def completed_by(self, traits: Traits) -> "AgentSettings":
+        """With what these settings leave to the game filled in."""
+        return self
 
 
 @dataclass(frozen=True)
@@ -27,14 +66,18 @@ class NetworkSettings(AgentSettings):
     """Where the learning rate arrives, in a straight line, by the last step."""
     gamma: Share = 0.99
     batch_size: Size = 256
-    device: str = "auto"
-    threads: Annotated[int, Within(1, 256)] = 1
+    device: Annotated[Text, Role.LOCAL] = "auto"
+    """Such as cpu or cuda:1. With auto, only a network that is faster on a GPU gets one."""
+    threads: Annotated[int, Meta(ge=1, le=256), Role.LOCAL] = 1
     """Threads for torch. Small networks are fastest on one."""
+
+    def moved_to(self, traits: Traits) -> Any:
+        return replace(super().moved_to(traits), n_envs=min(self.n_envs, traits.copies))  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True)
 class PPOSettings(NetworkSettings):
-    kind = "ppo"
+    kind, learner = "ppo", "gym_arcade.agents.sb3.algorithms:PPOLearner"
     n_steps: Size = 32
     """Steps of each game between updates."""
     n_epochs: Size = 4
@@ -43,14 +86,19 @@ class PPOSettings(NetworkSettings):
     ent_coef: Amount = 0.0
     activation_fn: Literal["Tanh", "ReLU"] = "Tanh"
 
+    def moved_to(self, traits: Traits) -> Any:
+        """Fewer games each play for longer, so that a rollout keeps its size."""
+        moved = super().moved_to(traits)
+        return replace(moved, n_steps=self.n_steps * self.n_envs // moved.n_envs)
+
 
 @dataclass(frozen=True)
 class ReplaySettings(NetworkSettings):
     buffer_size: Count = 200_000
     learning_starts: Tally = 10_000
-    replay_ratio: Annotated[float, Within(0, 2**20)] = 1 / 64
+    replay_ratio: Annotated[float, Meta(ge=0, le=2**20)] = 1 / 64
     """Updates for each transition, whatever the number of games."""
-    n_steps: Annotated[int, Within(1, 1000)] = 1
+    n_steps: Annotated[int, Meta(ge=1, le=1000)] = 1
     """Steps in a return."""
     target_update_interval: Count = 10_000
     """Transitions between updates of the target network."""
@@ -59,23 +107,26 @@ class ReplaySettings(NetworkSettings):
     exploration_final_eps: Share = 0.01
     exploration_steps: Count = 100_000
     """The step at which epsilon reaches its final value."""
-    exploration_probabilities: tuple[Share, ...] | None = None
-    """Each action's chance when acting at random. It belongs to the game: another --env drops it."""
+    exploration_probabilities: Annotated[tuple[Share, ...] | None, Role.FROM_GAME] = None
+    """Each action's chance when acting at random. By default, what the game declares, or else equal."""
+
+    def completed_by(self, traits: Traits) -> Any:
+        return replace(self, exploration_probabilities=self.exploration_probabilities or traits.exploration)
 
 
 @dataclass(frozen=True)
 class QRDQNSettings(ReplaySettings):
-    kind = "qrdqn"
-    n_quantiles: Annotated[int, Within(1, 1000)] = 16
+    kind, learner = "qrdqn", "gym_arcade.agents.sb3.algorithms:QRDQNLearner"
+    n_quantiles: Annotated[int, Meta(ge=1, le=1000)] = 16
 
 
 @dataclass(frozen=True)
 class DQNSettings(ReplaySettings):
-    kind = "dqn"
+    kind, learner = "dqn", "gym_arcade.agents.sb3.algorithms:DQNLearner"
     double: bool = False
     dueling: bool = False
     prioritized: bool = False
-    n_heads: Annotated[int, Within(1, 256)] = 1
+    n_heads: Annotated[int, Meta(ge=1, le=256)] = 1
     mask_probability: Share = 0.5
     priority_alpha: Amount = 0.6
     priority_beta: Share = 0.4
@@ -93,19 +144,19 @@ class DQNSettings(ReplaySettings):
     """For images: the convolutions, with their kernels and strides, and the width of the layer after them."""
     kernels: Widths = (4, 3)
     strides: Widths = (4, 2)
-    features_dim: Annotated[int, Within(1, 8192)] = 128
+    features_dim: Width = 128
     subtract_background: bool = False
     """For images: show the network how each differs from the mean image."""
-    pool: tuple[Annotated[int, Within(1, 32)], Annotated[int, Within(1, 32)]] = (1, 1)
+    pool: tuple[Annotated[int, Meta(ge=1, le=32)], Annotated[int, Meta(ge=1, le=32)]] = (1, 1)
     """For images: average each block of this height and width before the convolutions."""
 
 
 @dataclass(frozen=True)
 class QTableSettings(AgentSettings):
-    kind = "qtable"
-    grid_x: Annotated[int, Within(1, 100)] = 10
+    kind, learner = "qtable", "gym_arcade.agents.flappy.qtable:QTable"
+    grid_x: Annotated[int, Meta(ge=1, le=100)] = 10
     """The width of a cell, in pixels."""
-    grid_y: Annotated[int, Within(1, 100)] = 5
+    grid_y: Annotated[int, Meta(ge=1, le=100)] = 5
     """The height of a cell, in pixels."""
     learning_rate: Share = 0.7
     gamma: Share = 1.0
@@ -117,9 +168,9 @@ class QTableSettings(AgentSettings):
 
 @dataclass(frozen=True)
 class EvolutionSettings(AgentSettings):
-    kind = "evolution"
-    population: Annotated[int, Within(10, 100_000)] = 1000
-    hidden: Annotated[int, Within(1, 256)] = 8
+    kind, learner = "evolution", "gym_arcade.agents.flappy.evolution:Evolution"
+    population: Annotated[int, Meta(ge=10, le=100_000)] = 1000
+    hidden: Annotated[int, Meta(ge=1, le=256)] = 8
     """Neurons in the hidden layer."""
     elite_share: Share = 0.1
     """The best birds, which survive unchanged."""
@@ -129,13 +180,10 @@ class EvolutionSettings(AgentSettings):
     """The chance that a mutation changes each weight."""
     mutation_scale: Amount = 1.0
     """The size of the largest mutations, against a weight's usual size."""
-    generations: Count = 1000
+    generations: Annotated[Count, Role.LIMIT] = 1000
     """Stop after this many."""
     goal: Count = 50_000
     """Or stop when a bird scores this, and then confirms it on fresh courses."""
-    confirmation_games: Annotated[int, Within(0, 10_000)] = 50
+    confirmation_games: Annotated[int, Meta(ge=0, le=10_000)] = 50
     confirmation_score: Count = 10_000
     """What the champion must reach in every one of those games."""
-
-
-KINDS = {kind.kind: kind for kind in (PPOSettings, DQNSettings, QRDQNSettings, QTableSettings, EvolutionSettings)}

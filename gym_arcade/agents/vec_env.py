@@ -12,8 +12,8 @@ from gymnasium.vector.utils import iterate
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from gym_arcade.agents.seeds import training_seeds
-from gym_arcade.agents.vector import make_vector, require_others_untouched, with_separate_restarts
+from gym_arcade.agents.making import make_vector, require_others_untouched, with_separate_restarts
+from gym_arcade.agents.seeds import seeds_for
 from gym_arcade.engine.autoreset import AutoresetVectorEnv
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
@@ -134,7 +134,8 @@ class _TrainingVecEnv(SB3VecEnv):
     leg = 0
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        self._seeds = [None] * self.num_envs if seed is None else list(training_seeds(seed, self.num_envs, self.leg))
+        plan, count = seeds_for(self.vector_env), self.num_envs
+        self._seeds = [None] * count if seed is None else list(plan.training(seed, count, self.leg))
         return self._seeds
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from gym_arcade.agents.seeds import training_seeds
+from gym_arcade.agents.seeds import WIDE
 from gym_arcade.bench.figures import Figure
 from gym_arcade.errors import needs_extra
 
@@ -69,7 +69,7 @@ def stock_seconds(seed: int = 1, limit: float = 300.0) -> float | None:
 
     def build() -> Any:
         model = DQN("MlpPolicy", gymnasium.make(ENV), seed=seed, **SHARED_SETTINGS, **STOCK_SETTINGS)
-        model.env.seed(training_seeds(seed, 1)[0])  # type: ignore[union-attr]
+        model.env.seed(WIDE.training(seed, 1)[0])  # type: ignore[union-attr]
         return model
 
     return _seconds_to_goal(build, limit)

@@ -1,6 +1,7 @@
 """The `gym-arcade` command. Each command is a module here with `main(args)`, imported only when it runs."""
 
 import gc
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,9 +12,9 @@ from gym_arcade.errors import ArcadeError, InvalidInput
 
 COMMANDS = {
     "list": "show the environments and baselines",
-    "train": "train a baseline, or resume a run",
-    "sweep": "train a baseline over many seeds and settings, on Ray",
-    "eval": "score an agent on unseen games",
+    "train": "train a baseline or a script, or resume a run",
+    "sweep": "train a baseline over many seeds and settings",
+    "eval": "score an agent on unseen episodes",
     "play": "play by keyboard, or race an agent",
     "watch": "watch an agent play, and see what it sees",
     "record": "save a clip of an agent playing",
@@ -47,6 +48,8 @@ def dispatch(program: str, package: str, commands: dict[str, str], args: Sequenc
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     """End the process with one line for a mistake that the user can cure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe cannot encode every folder's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (ArcadeError, OSError) as error:

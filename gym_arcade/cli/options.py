@@ -31,12 +31,16 @@ class AgentOptions:
     """Play another environment with the same spaces."""
     env_kwargs: Pairs = ()
     """Keywords for the environment, such as course=rush."""
+    device: str | None = None
+    """Where a network runs, such as cpu or cuda:1. By default, the CPU unless a GPU would be faster."""
+    trust: bool = False
+    """Let someone else's run start the code that it names, now and from now on."""
 
     def load(self) -> "Agent":
         from gym_arcade.runs import load_agent  # Only now, so that --help is quick.
 
-        keywords = parse_pairs(self.env_kwargs)
-        return load_agent(self.agent, "last" if self.last else "best").vouched(self.env, keywords)
+        agent = load_agent(self.agent, "last" if self.last else "best", device=self.device, trust=self.trust)
+        return agent.vouched(self.env, parse_pairs(self.env_kwargs))
 
 
 def require_replaceable(out: Path, force: bool) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import tyro
 
-from gym_arcade.agents.vector import spec_of
+from gym_arcade.agents.making import spec_of
 from gym_arcade.cli.console import parse
 from gym_arcade.cli.options import AgentOptions, Pairs, parse_pairs
 from gym_arcade.engine import checks

@@ -1,47 +1,58 @@
-"""Following long work from a terminal: progress bars, on standard error so that results can be piped, and Ctrl-C."""
+"""Following long work from a terminal, which may close or fail without harming the work."""
 
 import signal
-import time
+import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any
 
-from gym_arcade.runs import Training
+from gym_arcade.cli.console import note
 
-if TYPE_CHECKING:
-    from gym_arcade.runs.sweep import Sweep
-
-REFRESH_SECONDS, LOG_SECONDS = 0.2, 10.0
+REFRESH_SECONDS, LOG_SECONDS = 0.25, 10.0
 
 
 @contextmanager
-def training_bar() -> Iterator[Callable[[Training], None]]:
-    def describe(training: Training) -> tuple[float, str]:
-        text = f"{training.steps:,} steps"
-        if training.train_score is not None:
-            text += f", training score {training.train_score:,.1f}"
-        if training.best_score > float("-inf"):
-            text += f", best trial {training.best_score:,.1f}"
-        return training.share_done, text
+def progress(title: str, describe: Callable[[], tuple[float, str]]) -> Iterator[None]:
+    """A bar on standard error, or off a terminal a line now and then. `describe` gives the share done and a caption.
 
-    with _bar("training") as show:
-        yield lambda training: show(lambda: describe(training))
+    A thread draws it, so that the work never waits for a terminal or a pipe that nobody reads.
+    """
+    from rich.console import Console  # Only now, so that --help is quick.
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console, over = Console(stderr=True, markup=False, highlight=False), threading.Event()
+    columns = TextColumn(title), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, auto_refresh=False)
+    task = bar.add_task("starting", total=1)
+
+    def follow() -> None:
+        while not over.wait(LOG_SECONDS if bar.disable else REFRESH_SECONDS):
+            share, caption = describe()
+            bar.update(task, completed=min(share, 0.999), description=caption, refresh=True)
+            if bar.disable:
+                note(f"{title} {share:.0%}: {caption}")
+
+    with bar:
+        (thread := threading.Thread(target=follow, daemon=True)).start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join(REFRESH_SECONDS)
 
 
 @contextmanager
-def evaluation_bar(episodes: int) -> Iterator[Callable[[int], None]]:
-    with _bar("scoring") as show:
-        yield lambda ended: show(lambda: (ended / episodes, f"{ended} of {episodes} games over"))
+def scoring_progress(episodes: int) -> Iterator[Callable[[int], None]]:
+    """Yields a `watch` for `evaluate`."""
+    ended = 0
 
+    def watch(count: int) -> None:
+        nonlocal ended
+        ended = count
 
-@contextmanager
-def sweep_bar() -> Iterator[Callable[["Sweep"], None]]:
-    def describe(sweep: "Sweep") -> tuple[float, str]:
-        now = f"{sweep.running} running" if sweep.running else "waiting for a worker"
-        return sweep.share_done, f"{sweep.ended} of {len(sweep.trials)} trials over, {now}"
-
-    with _bar("sweeping") as show:
-        yield lambda sweep: show(lambda: describe(sweep))
+    with progress("scoring", lambda: (ended / episodes, f"{ended} of {episodes} episodes over")):
+        yield watch
 
 
 @contextmanager
@@ -52,35 +63,40 @@ def saving_on_interrupt(save_and_stop: Callable[[], None]) -> Iterator[None]:
         save_and_stop()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with outliving_the_terminal(), _handling(stop, "SIGINT", "SIGTERM"):
         yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextmanager
-def _bar(title: str) -> Iterator[Callable[[Callable[[], tuple[float, str]]], None]]:
-    """Yield a function that takes the means to find the share done and a caption. Off a terminal, it logs lines."""
-    from rich.console import Console  # Only now, so that --help is quick.
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+def outliving_the_terminal() -> Iterator[None]:
+    """A hang-up does not end the block, and nor does a failure to print, even in the user's own environment."""
+    out, err = _Forgiving(sys.stdout), _Forgiving(sys.stderr)
+    with redirect_stdout(out), redirect_stderr(err), _handling(signal.SIG_IGN, "SIGHUP"):  # type: ignore[type-var]
+        yield
 
-    console = Console(stderr=True, markup=False, highlight=False)
-    columns = TextColumn(title), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}")
-    due = time.monotonic() + (0 if console.is_terminal else LOG_SECONDS)
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task("starting", total=1)
 
-        def show(describe: Callable[[], tuple[float, str]]) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                due = time.monotonic() + (REFRESH_SECONDS if console.is_terminal else LOG_SECONDS)
-                share, caption = describe()
-                bar.update(task, completed=min(share, 0.999), description=caption)
-                if not console.is_terminal:
-                    console.print(f"{title} {share:.0%}: {caption}", soft_wrap=True)
+@contextmanager
+def _handling(handler: Any, *names: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        for number in (getattr(signal, name) for name in names if hasattr(signal, name)):
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
 
-        yield show
+
+class _Forgiving:
+    """A stream that drops what it cannot write."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        with suppress(OSError, ValueError, AttributeError):  # The stream is None where there is no console.
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError, ValueError, AttributeError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

@@ -1,19 +1,21 @@
-"""A baseline's settings as command-line options, for the commands that train."""
+"""A script's settings as command-line options, for the commands that train."""
 
 import argparse
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field, make_dataclass
+from dataclasses import dataclass, field, make_dataclass, replace
 from typing import Annotated, Any, TypeVar
 
 import tyro
 
-from gym_arcade.cli.console import parse
+from gym_arcade.agents.making import spec_of
+from gym_arcade.cli.console import note, parse
 from gym_arcade.cli.options import Pairs, parse_pairs
 from gym_arcade.engine import checks
+from gym_arcade.registration import is_ours
 from gym_arcade.runs import Settings
 
 Flag = Annotated[bool, tyro.conf.FlagCreatePairsOff]
+HIDDEN = ("name", "env_kwargs", "script")
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,11 @@ class TrainingOptions:
     env_kwargs: Pairs = ()
     """Keywords for the environment, such as course=rush."""
     eval_episodes: int = 100
-    """Unseen games to score the best agent on at the end. 0 skips that."""
+    """Unseen episodes to score the best agent on at the end. 0 skips that."""
+    device: str | None = None
+    """Short for --agent.device."""
     json: Flag = False
     """Print JSON."""
-
-    def __post_init__(self) -> None:
-        checks.whole("--eval-episodes", self.eval_episodes, 0, checks.MAX_ENVS)
 
 
 Options = TypeVar("Options", bound=TrainingOptions)
@@ -34,33 +35,56 @@ Options = TypeVar("Options", bound=TrainingOptions)
 
 def parse_baseline(command: str, baseline: Settings, args: Sequence[str], options: Options) -> tuple[Settings, Options]:
     """`parse_settings`, after moving the baseline to the environment that `--env` names."""
-    settings, options = parse_settings(command, baseline.on(peek(args, "--env")[0].env or baseline.env), args, options)
-    now = settings.flat()
-    dropped = [name for name, value in baseline.flat().items() if value is not None and now.get(name) is None]
-    if dropped and settings.env != baseline.env:
-        print(f"note: leaving out what belongs to {baseline.env}: {', '.join(dropped)}", file=sys.stderr)
-    return settings, options
+    early = peek(args)
+    moved = baseline.on(early.env or baseline.env, parse_pairs(early.env_kwargs))
+    settings, options = parse_settings(command, moved, args, options)
+    before, adapted, after = baseline.flat(), moved.flat(), settings.flat()
+    changes = [name for name in before if before[name] != adapted.get(name) == after.get(name) and name != "env"]
+    if changes and settings.env != baseline.env:
+        told = ", ".join(f"{name}={after[name]}" if name in after else f"no {name}" for name in changes)
+        note(f"note: these settings were made for {baseline.env}; for {settings.env}, using {told}")
+    return settings if _needs_script(settings) else replace(settings, script=None), options
 
 
 def parse_settings(command: str, defaults: Settings, args: Sequence[str], options: Options) -> tuple[Settings, Options]:
     """Every setting is an option, beside the command's own."""
-    overrides: list[Any] = [
-        ("name", tyro.conf.Suppress[str], field(default=defaults.name)),
-        ("env_kwargs", tyro.conf.Suppress[dict], field(default_factory=dict)),
-        ("agent", type(defaults.agent), field(default=defaults.agent)),
-    ]
-    shown = make_dataclass("Settings", overrides, bases=(Settings,), frozen=True, kw_only=True)
+    shown = _unchecked(defaults, HIDDEN, agent=_unchecked(defaults.agent), selection=_unchecked(defaults.selection))
     unprefixed: Any = tyro.conf.arg(name="")
-    parts: Any = [("options", Annotated[type(options), unprefixed]), ("settings", Annotated[shown, unprefixed])]
-    both = make_dataclass("Train", parts, frozen=True)
-    default, description = both(options, shown(**vars(defaults))), f"Train on {defaults.env}."
-    parsed = parse(both, f"{command} {defaults.name}", args, default=default, description=description, config=())
-    keywords = defaults.env_kwargs | parse_pairs(parsed.options.env_kwargs)
-    return Settings(**vars(parsed.settings) | {"env_kwargs": keywords}), parsed.options
+    parts: Any = [("options", Annotated[type(options), unprefixed]), ("settings", Annotated[type(shown), unprefixed])]
+    both, description = make_dataclass("Train", parts, frozen=True), f"Train on {defaults.env}."
+    command = f"{command} {defaults.name}"
+    parsed = parse(both, command, args, default=both(options, shown), description=description, config=())
+    options, typed = parsed.options, parsed.settings
+    checks.whole("--eval-episodes", options.eval_episodes, 0, checks.MAX_ENVS)
+    agent = replace(defaults.agent, **vars(typed.agent)).on_device(options.device)
+    selection, keywords = replace(defaults.selection, **vars(typed.selection)), parse_pairs(options.env_kwargs)
+    parts = {"agent": agent, "selection": selection, "env_kwargs": defaults.env_kwargs | keywords}
+    return Settings(**vars(typed) | parts), options
 
 
-def peek(args: Sequence[str], option: str) -> tuple[argparse.Namespace, list[str]]:
-    """Read one option early, because it decides the defaults of the others."""
+def peek(args: Sequence[str]) -> argparse.Namespace:
+    """Read some options early, because they decide the defaults of the others."""
     parser = argparse.ArgumentParser("gym-arcade", add_help=False, allow_abbrev=False)
-    parser.add_argument(option, nargs="?")
-    return parser.parse_known_args(args)
+    parser.add_argument("--resume", nargs="?")
+    parser.add_argument("--env", nargs="?")
+    parser.add_argument("--env-kwargs", "--env_kwargs", nargs="*", action="append", default=[])
+    parser.add_argument("--trust", action="store_true")
+    return parser.parse_known_args(args)[0]
+
+
+def _unchecked(settings: Any, hidden: Sequence[str] = (), **parts: Any) -> Any:
+    """A copy for tyro to fill. It checks nothing, since tyro would put our one-line refusal in a box."""
+    fields: list[Any] = [(name, tyro.conf.Suppress[Any], field(default=None)) for name in hidden]
+    fields += [(name, type(part), field(default=part)) for name, part in parts.items()]
+    namespace = {"__post_init__": lambda self: None}
+    kind = make_dataclass("Typed", fields, bases=(type(settings),), namespace=namespace, frozen=True, kw_only=True)
+    return kind(**vars(settings) | parts)
+
+
+def _needs_script(settings: Settings) -> bool:
+    """A run that takes nothing from its script does not name it, and so opens for anyone."""
+    if not settings.script or ":" in settings.agent.kind:
+        return bool(settings.script)
+    if is_ours(settings.env):
+        return False
+    return ":" in settings.env or not str(spec_of(settings.env).entry_point).startswith("gymnasium.")

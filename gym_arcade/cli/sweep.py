@@ -12,12 +12,12 @@ import tyro
 
 from gym_arcade.cli.console import print_json, print_table
 from gym_arcade.cli.options import Pairs, parse_grid
-from gym_arcade.cli.progress import saving_on_interrupt, sweep_bar
-from gym_arcade.cli.scripts import baseline_names, baseline_script
+from gym_arcade.cli.progress import progress, saving_on_interrupt
+from gym_arcade.cli.scripts import baseline_names, load_settings
 from gym_arcade.cli.settings import TrainingOptions, parse_baseline
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs.scoring import read_scores
+from gym_arcade.runs.scoring import read_score
 from gym_arcade.runs.sweep import Sweep, Trial
 
 USAGE = """usage: gym-arcade sweep NAME --seeds N [--grid SETTING=A,B ...] --out DIR [--address HOST:PORT] [SETTINGS]
@@ -47,13 +47,17 @@ def main(args: Sequence[str]) -> None:
         if {"-h", "--help"} & {*args}:
             return print(USAGE.format(", ".join(baseline_names())))
         raise InvalidInput(f"name a baseline first: {', '.join(baseline_names())}")
-    settings, options = parse_baseline("sweep", baseline_script(args[0]).SETTINGS, args[1:], Options())
+    settings, options = parse_baseline("sweep", load_settings(args[0]), args[1:], Options())
     out = options.out or Path("runs") / f"{settings.name}-sweep"
     seeds = range(1, checks.whole("--seeds", options.seeds) + 1)
     sweep = Sweep(settings, seeds, out, parse_grid(options.grid), options.eval_episodes)
     # Ray prints news of a dead node, which must not land among the results.
-    with saving_on_interrupt(sweep.stop), sweep_bar() as watch, redirect_stdout(sys.stderr):
-        sweep.run(options.address, options.workers, options.gpus, watch)
+    with (
+        saving_on_interrupt(sweep.stop),
+        progress("sweeping", lambda: (sweep.share_done, f"{sweep.ended} trials over")),
+        redirect_stdout(sys.stderr),
+    ):
+        sweep.run(options.address, options.workers, options.gpus)
     rows = [_row(trial, sweep) for trial in sweep.trials]
     if options.json:
         print_json({"folder": str(out), "trials": rows})
@@ -71,9 +75,9 @@ def main(args: Sequence[str]) -> None:
 
 
 def _row(trial: Trial, sweep: Sweep) -> dict[str, Any]:
-    folder, scores = trial.folder, read_scores(trial.folder)[0]
+    folder, score = trial.folder, read_score(trial.folder)
     row = {"folder": str(folder.path), "seed": trial.seed, "values": trial.values, "done": trial.done}
-    return row | {"score": fmean(scores) if scores else None, "error": sweep.faults.get(folder.path)}
+    return row | {"score": score and score.mean, "error": sweep.faults.get(folder.path)}
 
 
 def _print_scores(rows: list[dict[str, Any]]) -> None:

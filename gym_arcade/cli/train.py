@@ -4,24 +4,30 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gym_arcade.cli import one_line_errors
-from gym_arcade.cli.console import print_json
+from gym_arcade.cli.console import note, print_json
 from gym_arcade.cli.options import parse_pairs
-from gym_arcade.cli.progress import evaluation_bar, saving_on_interrupt, training_bar
-from gym_arcade.cli.scripts import baseline_names, baseline_script
+from gym_arcade.cli.progress import outliving_the_terminal, progress, saving_on_interrupt, scoring_progress
+from gym_arcade.cli.scripts import baseline_names, load_settings
 from gym_arcade.cli.settings import Flag, TrainingOptions, parse_baseline, parse_settings, peek
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs import RunFolder, Settings, Training
+from gym_arcade.runs import RunFolder, Settings, Training, scripts
 from gym_arcade.runs.files import naming
 from gym_arcade.runs.folder import Progress
 from gym_arcade.runs.scoring import score_run
+from gym_arcade.runs.trust import remember, vouched
 
-USAGE = """usage: gym-arcade train NAME [--seed S] [--out DIR] [SETTINGS]
-       gym-arcade train --resume DIR [SETTINGS]
+USAGE = """usage: gym-arcade train NAME|SCRIPT.py [--seed S] [--out DIR] [SETTINGS]
+       gym-arcade train --resume DIR [--trust] [SETTINGS]
 
 Add --help after NAME for its settings. Baselines: {}"""
-# What a resume may change. Anything else would not be the same run.
-RESUMABLE = {"steps", "seconds", "episodes", "keep_replay", "selection.target", "agent.device", "agent.threads"}
-RESUMABLE |= {"agent.generations", "env_kwargs.file_name", "env_kwargs.game"}
+ENDINGS = {
+    "steps": "until its limit of steps",
+    "seconds": "until its time limit, so another machine would get another result",
+    "episodes": "until its limit of episodes",
+    "target": "until it reached its target",
+    "learner": "until the learner had no more to do",
+    None: "until it finished",
+}
 
 
 @dataclass(frozen=True)
@@ -33,22 +39,32 @@ class Options(TrainingOptions):
     """Train in a window, with the agent playing beside its learning curve."""
 
 
+@dataclass(frozen=True)
+class ResumeOptions(Options):
+    resume: str = ""
+    """The run folder."""
+    trust: Flag = False
+    """Let someone else's run start the code that it names, now and from now on."""
+
+
 def train_script(settings: Settings) -> None:
-    """The one call in a baseline's script: train with these settings and the command line's changes to them."""
+    """The one call in a training script: train with these settings and the command line's changes to them."""
+    if scripts.importing.get():
+        return
+    script = getattr(sys.modules["__main__"], "__file__", None)
     with one_line_errors():
-        _start(settings, sys.argv[1:])
+        _start(replace(settings, script=script and str(Path(script).resolve())), sys.argv[1:])
 
 
 def main(args: Sequence[str]) -> None:
-    known, rest = peek(args, "--resume")
-    if known.resume:
-        _resume(RunFolder(known.resume), rest)
+    if folder := peek(args).resume:
+        _resume(RunFolder(folder), args)
     elif args and not args[0].startswith("-"):
-        _start(baseline_script(args[0]).SETTINGS, args[1:])
+        _start(load_settings(args[0]), args[1:])
     elif {"-h", "--help"} & {*args}:
         print(USAGE.format(", ".join(baseline_names())))
     else:
-        raise InvalidInput(f"name a baseline first ({', '.join(baseline_names())}), or pass --resume DIR")
+        raise InvalidInput(f"name a baseline ({', '.join(baseline_names())}) or a script first, or pass --resume DIR")
 
 
 def _start(baseline: Settings, args: Sequence[str]) -> None:
@@ -60,55 +76,62 @@ def _start(baseline: Settings, args: Sequence[str]) -> None:
 def _resume(folder: RunFolder, args: Sequence[str]) -> None:
     if not folder.record_file.is_file():
         raise InvalidInput(f"{folder.path} is not a run folder (it has no run.json); start the run again")
-    record, defaults = folder.read(), Options(out=folder.path)
-    settings, options = parse_settings("train", record.settings, args, replace(defaults, seed=record.seed))
-    env, keywords = peek(args, "--env")[0].env, parse_pairs(options.env_kwargs)
+    record, early = folder.read(), peek(args)
+    if early.trust:
+        remember(record.settings)
     with naming(folder.record_file):
-        record.settings.vouched(env, keywords)
-    before = record.settings.flat() | {"seed": record.seed, "out": folder.path}
-    after = settings.flat() | {"seed": options.seed, "out": options.out}
-    if changed := sorted({name for name in after if after[name] != before.get(name)} - RESUMABLE):
-        raise InvalidInput(f"a resumed run cannot change {', '.join(changed)}; start a new run for that")
-    unscored = options.eval_episodes and not folder.score_file.exists()
-    if record.progress.finished and settings == record.settings and unscored:  # It was stopped while being scored.
-        _conclude(folder, settings, record.progress, options)
+        stored = vouched(record.settings, early.env, parse_pairs(early.env_kwargs))
+    settings, options = parse_settings("train", stored, args, ResumeOptions(seed=record.seed, out=folder.path))
+    if (options.seed, options.out) != (record.seed, folder.path):
+        raise InvalidInput("a resumed run cannot change its seed or its folder; start a new run for that")
+    training, unscored = Training.resume(folder.path, settings), not folder.score_file.exists()
+    if record.progress.finished and not record.settings.differences(settings) and unscored and options.eval_episodes:
+        _conclude(training, record.progress, options)  # It was stopped while being scored.
     else:
-        _train(Training.resume(folder.path, settings), options)
+        _train(training, options)
 
 
 def _train(training: Training, options: Options) -> None:
     folder, resume = training.folder, training.folder.resume_command
     try:
         with saving_on_interrupt(training.stop):
-            progress = _run_in_window(training) if options.watch else _run_in_terminal(training)
+            result = _run_in_window(training) if options.watch else _run_in_terminal(training)
     except (ArcadeError, OSError) as error:
         if isinstance(error, InvalidInput) or not folder.record_file.exists():
             raise
         raise ArcadeError(f"{error}; once that is mended, go on with: {resume}") from error
-    if progress is None:
+    if result is None:
         return
-    if not progress.finished:
-        print(f"stopped and saved at {progress.steps:,} steps; go on with: {resume}", file=sys.stderr)
+    if not result.finished:
+        note(f"stopped and saved at {result.steps:,} steps; go on with: {resume}")
         sys.exit(0 if options.watch else 130)
-    _conclude(folder, training.settings, progress, options)
+    _conclude(training, result, options)
 
 
-def _conclude(folder: RunFolder, settings: Settings, progress: Progress, options: Options) -> None:
-    if not options.json:
-        print(f"trained for {progress.steps:,} steps in {progress.seconds:,.1f} s; the run is in {folder.path}")
-    result = None
-    if options.eval_episodes:
-        with evaluation_bar(options.eval_episodes) as watch_games:
-            result = score_run(folder, settings, options.eval_episodes, watch_games)
+def _conclude(training: Training, result: Progress, options: Options) -> None:
+    folder, score = training.folder, None
+    with outliving_the_terminal():
+        if not options.json:
+            print(f"trained for {result.steps:,} steps in {result.seconds:,.1f} s, {ENDINGS[result.ended_by]}")
+            print(f"the run is in {folder.path}", flush=True)
+        if options.eval_episodes:
+            with scoring_progress(options.eval_episodes) as watch:
+                score = score_run(folder, training.settings, options.eval_episodes, watch)
     if options.json:
-        print_json({"folder": str(folder.path), **vars(progress), "score": result and result.to_json()})
-    elif result:
-        print(result)
+        print_json({"folder": str(folder.path), **vars(result), "score": score and score.to_json()})
+    elif score:
+        print(score)
 
 
 def _run_in_terminal(training: Training) -> Progress:
-    with training_bar() as watch:
-        return training.run(watch)
+    def describe() -> tuple[float, str]:
+        latest = training.curve[-1].train_score if training.curve else None
+        scores = {"training score": latest, "best evaluation": training.history.top_score}
+        known = [f"{name} {score:,.1f}" for name, score in scores.items() if score is not None]
+        return training.share_done, ", ".join([f"{training.steps:,} steps", *known])
+
+    with progress("training", describe):
+        return training.run()
 
 
 def _run_in_window(training: Training) -> Progress | None:

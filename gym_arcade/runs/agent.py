@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,16 @@ import gymnasium
 import numpy as np
 
 from gym_arcade.agents.learner import Learner, Spaces, learner_class
-from gym_arcade.agents.vector import make_single
+from gym_arcade.agents.making import make_single
+from gym_arcade.agents.settings import AgentSettings
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import qualified
 from gym_arcade.runs.files import naming, read_arrays, reading
 from gym_arcade.runs.folder import RunFolder, Which
-from gym_arcade.runs.settings import Settings
+from gym_arcade.runs.settings import Settings, UnloadedSettings
 from gym_arcade.runs.spaces import require_same
+from gym_arcade.runs.trust import remember, vouched
+from gym_arcade.traits import Traits
 
 
 class Agent:
@@ -31,6 +35,13 @@ class Agent:
         """The Stable-Baselines3 model, or None for an agent of another kind."""
         return self.learner.model
 
+    @cached_property
+    def traits(self) -> Traits:
+        """Its game's, with the score that the run names, if it names one."""
+        self._require_trust()
+        with naming(self.source):
+            return self.settings.traits()
+
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[np.ndarray, Any]:
@@ -44,37 +55,56 @@ class Agent:
         return self.learner.predict(observation, state, episode_start, deterministic)
 
     def vouched(self, env: str | None = None, env_kwargs: dict[str, Any] | None = None) -> "Agent":
-        """The agent with an environment that is safe to make: see `Settings.vouched`."""
+        """The agent in another environment, or with more keywords. What you name here needs no other trust."""
         with naming(self.source):
-            settings = self.settings.vouched(env, env_kwargs or {})
+            if self._trusted:
+                settings = self.settings.on(env or self.settings.env, env_kwargs)
+            else:
+                settings = vouched(self.settings, env, env_kwargs)
         return Agent(self.learner, settings, self.source if settings == self.settings else None)
-
-    def require_trust(self) -> None:
-        """Call before making its environment."""
-        if not self._trusted:
-            self.vouched()
 
     @contextmanager
     def playing(self, **keywords: Any) -> Iterator[gymnasium.Env]:
         """Make one of its environments, and close it afterwards."""
-        self.require_trust()
+        self._require_trust()
         with ExitStack() as stack, self.learner.working():
             with naming(self.source):
                 env = stack.enter_context(make_single(self.env_id, **self.env_kwargs | keywords))
                 require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
             yield env
 
+    def _require_trust(self) -> None:
+        if not self._trusted:
+            self.vouched()
 
-def load_agent(name_or_folder: str | Path, which: Which = "best") -> Agent:
-    """Load a run's best or last agent, or the one that ships with a baseline. No code in the folder is run."""
+
+def load_agent(
+    name_or_folder: str | Path, which: Which = "best", *, device: str | None = None, trust: bool = False
+) -> Agent:
+    """Load a run's best or last agent, or the one that ships with a baseline.
+
+    The module, script or program that a run names is run only if you trained that run, or have passed `trust`.
+    """
     folder = RunFolder.find(name_or_folder)
+    settings = folder.read().settings
+    if trust:
+        remember(settings)
+    if isinstance(settings.agent, UnloadedSettings):
+        with naming(folder.record_file):
+            settings = vouched(settings)
+    # The GPU that a run was trained on may not be on this machine, but a choice of the CPU holds anywhere.
+    device = device or ("cpu" if getattr(settings.agent, "device", None) == "cpu" else "auto")
+    learner = load_learner(folder, which, settings.agent.on_device(device))
+    return Agent(learner, settings, folder.record_file, trusted=False)
+
+
+def load_learner(folder: RunFolder, which: Which, settings: AgentSettings) -> Learner:
     record, path = folder.read(), folder.agent_file(which)
     if not path.exists() and not record.progress.finished:
         raise InvalidInput(f"there is no {path} yet; wait for the run, or resume it")
     weights, _ = read_arrays(path)
-    kind = learner_class(record.settings.agent)
-    with reading(folder.record_file):
-        learner = kind.for_playing(record.settings.agent, record.spaces)
+    with naming(folder.record_file):
+        learner = learner_class(settings).for_playing(settings, record.spaces)
     with reading(path):
         learner.load_weights(weights)
-    return Agent(learner, record.settings, folder.record_file, trusted=False)
+    return learner

@@ -14,6 +14,7 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput, needs_extra
 from gym_arcade.files import replacing
 from gym_arcade.runs.agent import Agent
+from gym_arcade.traits import traits_of, updated_score
 
 MAX_SECONDS, MAX_SIDE = 3600, 4096
 MAX_GIF_BYTES = 2**29  # A GIF's frames are held in memory to share a palette; an MP4's stream through.
@@ -62,14 +63,14 @@ def record(
 def _episode(agent: Agent, env: gymnasium.Env, seed: int, scores: list[float]) -> Iterator[None]:
     """Pause at each step, after adding the score so far to `scores`."""
     observation, info = env.reset(seed=checks.seed(seed))
-    total, ended = 0.0, False
+    key, score, ended = agent.settings.score_key or traits_of(env).score_key, 0.0, False
     while True:
-        scores.append(float(info.get("score", total)))
+        scores.append(score)
         yield
         if ended:
             return
         observation, reward, terminated, truncated, info = env.step(agent.learner.act(np.asarray(observation)[None])[0])
-        total, ended = total + float(reward), terminated or truncated
+        score, ended = updated_score(score, key, reward, info), terminated or truncated
 
 
 def _scaled(frame: np.ndarray, scale: float) -> Image.Image:

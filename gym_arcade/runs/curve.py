@@ -21,7 +21,7 @@ class Point(NamedTuple):
     train_score: float | None
     """The mean of the last 100 training episodes."""
     greedy_score: float | None
-    """The mean of the selection games, where they were played."""
+    """The mean of the evaluation, where there was one."""
 
 
 def greedy_scores(curve: list[Point]) -> list[float]:

@@ -1,9 +1,11 @@
 """Arrays that are checked when read, and errors that name the file at fault."""
 
 import json
+import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from gym_arcade.agents.arrays import Arrays, all_finite
-from gym_arcade.errors import InvalidInput
+from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.files import replacing
 
 # What Python and its libraries raise when data is not as expected.
@@ -29,6 +31,8 @@ def reading(path: Path) -> Iterator[None]:
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror or error}") from error
     except (*DAMAGE, MemoryError, SafetensorError) as error:
+        if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and "memory" in str(error)):  # torch's
+            raise ArcadeError(f"there is not enough free memory to load {path}; close other programs") from error
         reason = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
         raise InvalidInput(f"{path} is damaged ({reason:.200}); restore it from a copy, or train again") from error
 
@@ -42,6 +46,20 @@ def naming(path: Path | None) -> Iterator[None]:
         if path is None:
             raise
         raise InvalidInput(f"with the settings in {path}: {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def optional_output(consequence: str) -> Iterator[None]:
+    """For writing a file that exists only to be read. A failure gets a warning, and the work goes on."""
+    try:
+        yield
+    except Exception as error:  # TensorBoard and its protobuf can fail in any way, as early as their import.
+        _warn_once(f"warning: {error}; {consequence}")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("gym_arcade").warning(message)  # Unlike `print` and `warnings`, logging never raises.
 
 
 def write_arrays(path: Path, arrays: Arrays, notes: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ import platform
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata, resources
 from itertools import count
 from pathlib import Path
@@ -22,11 +22,12 @@ from gym_arcade.runs.files import reading
 from gym_arcade.runs.settings import Settings
 from gym_arcade.runs.spaces import spaces_from_json, spaces_to_json
 
-FORMAT = 1
+FORMAT = 2
 LIBRARIES = ("gym-arcade", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch", "stable-retro")
 LOCK = ".lock"
 
 Which = Literal["best", "last"]
+Ending = Literal["steps", "seconds", "episodes", "target", "learner"]
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ class Progress(Checked):
     leg: Tally = 0
     """How often the run has been resumed."""
     finished: bool = False
+    ended_by: Ending | None = None
+    """The limit that finished it, or "learner" if that had no more to do. Format 1 does not say."""
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     """The contents of run.json."""
 
     settings: Settings
@@ -50,6 +53,14 @@ class Record:
     spaces: Spaces
     versions: dict[str, str]
     progress: Progress
+    format: int = FORMAT
+
+    @property
+    def effective_settings(self) -> Settings:
+        """Without a time limit that was not reached, and so has made no difference."""
+        limit, progress = self.settings.seconds, self.progress
+        reached = progress.ended_by == "seconds" if progress.ended_by else progress.seconds >= (limit or 0)
+        return self.settings if reached else replace(self.settings, seconds=None)
 
 
 class RunFolder:
@@ -86,22 +97,23 @@ class RunFolder:
     def agent_file(self, which: Which) -> Path:
         return self.path / f"{checks.choice('which', which, ('best', 'last'))}.safetensors"
 
-    def read(self) -> Record:
+    def read(self) -> RunRecord:
         with reading(self.record_file):
             stored = json.loads(self.record_file.read_bytes())
             version = checks.whole("format", stored["format"])
         if version > FORMAT:
             raise InvalidInput(f"{self.path} has format {version}, and this release reads {FORMAT}; upgrade gym_arcade")
         with reading(self.record_file):
-            return Record(
+            return RunRecord(
                 Settings.from_json(stored["settings"]),
                 checks.whole("seed", stored["seed"], 0, MAX_RUN_SEED),
                 spaces_from_json(stored["spaces"]),
                 dict(stored["versions"]),
                 Progress(**stored["progress"]),
+                version,
             )
 
-    def write(self, record: Record) -> None:
+    def write(self, record: RunRecord) -> None:
         stored: dict[str, Any] = {"format": FORMAT, "seed": record.seed, "settings": record.settings.to_json()}
         stored |= {"spaces": spaces_to_json(record.spaces), "versions": record.versions}
         write_json(self.record_file, stored | {"progress": vars(record.progress)})

@@ -1,52 +1,63 @@
 """Everything that decides a run, apart from its seed."""
 
+import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
 
-from gym_arcade.agents.fields import Amount, Checked, Count, Size
-from gym_arcade.agents.settings import KINDS, AgentSettings, ReplaySettings
-from gym_arcade.engine import checks
+from gym_arcade.agents.fields import Amount, Checked, Count, Number, Role, Size, Text, checked
+from gym_arcade.agents.making import traits_for
+from gym_arcade.agents.settings import KINDS, AgentSettings
 from gym_arcade.errors import InvalidInput
-from gym_arcade.registration import game_of, qualified
+from gym_arcade.registration import is_ours, qualified
+from gym_arcade.runs.scripts import load_script
+from gym_arcade.traits import Traits
 
-# Keywords that make an environment run a program or a script, or write files.
-UNTRUSTED_KEYWORDS = ("file_name", "game", "record")
 # Arguments of the functions that make environments, which a run fills in itself.
 RESERVED_KEYWORDS = {"id", "env_id", "n_envs", "num_envs", "autoreset_mode", "vectorization_mode", "vector_kwargs"}
+# Keywords that make an environment run a program or a script, or write files.
+FILE_KEYWORDS = ("file_name", "game", "record")
+GROUPS = ("agent", "selection", "env_kwargs")
 MAX_NESTING = 20
 
 
 @dataclass(frozen=True)
 class Selection(Checked):
-    """How a run finds its best agent: by greedy games, on seeds kept for this."""
+    """How a run finds its best agent: by greedy evaluations, on seeds kept for this."""
 
     every: Count = 100_000
-    """Steps between trials."""
+    """Steps between evaluations."""
     games: Size = 32
+    """Episodes in each."""
     cap: Count | None = None
-    """The cap on these games, if not the run's. Many short games show rare deaths sooner than a few long ones."""
-    target: float | None = None
+    """Their cap, if not the run's. Many short episodes show rare deaths sooner than a few long ones."""
+    target: Annotated[Number | None, Role.LIMIT] = None
     """Stop when their mean reaches this."""
 
 
 @dataclass(frozen=True)
 class Settings(Checked):
-    name: str
-    env: str
+    name: Text
+    env: Text
     """An environment id, ours or not."""
     agent: AgentSettings
-    steps: Count
-    """Stop after this many steps, over all games."""
-    seconds: Amount | None = None
-    """Or after this much wall time."""
-    episodes: Count | None = None
+    steps: Annotated[Count, Role.LIMIT]
+    """Stop after this many steps, over all copies of the game."""
+    seconds: Annotated[Amount | None, Role.LIMIT] = None
+    """Or after this much time in training and its evaluations. The result then depends on the machine's speed."""
+    episodes: Annotated[Count | None, Role.LIMIT] = None
     """Or after this many episodes."""
     cap: Count | None = None
-    """Where scored games are cut off: points in Flappy Bird (by default 1,000), steps elsewhere (100,000)."""
+    """Where scored episodes are cut off: points in Flappy Bird, steps elsewhere. By default, the game's own."""
     env_kwargs: dict[str, Any] = field(default_factory=dict)
     selection: Selection = Selection()
-    keep_replay: bool = False
+    keep_replay: Annotated[bool, Role.LOCAL] = False
     """Keep the replay buffer after the run has finished."""
+    score_key: Text | None = None
+    """The key of info that holds an episode's score. By default, the game's own score, or else the return."""
+    script: Annotated[Text | None, Role.LOCAL] = None
+    """The user's script, where the environment or the learner comes from one."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,49 +65,99 @@ class Settings(Checked):
             raise InvalidInput(f"a run sets the keyword {min(reserved)} itself; leave it out of env_kwargs")
         if _is_deeper(self.env_kwargs, MAX_NESTING):
             raise InvalidInput(f"env_kwargs may be nested {MAX_NESTING} deep at most")
+        keywords = {name: str(value) if isinstance(value, Path) else value for name, value in self.env_kwargs.items()}
+        object.__setattr__(self, "env_kwargs", keywords)
+        try:
+            json.dumps(keywords)
+        except TypeError as error:
+            raise InvalidInput(f"a run stores env_kwargs as JSON ({error}); register an id that sets it") from None
 
-    def on(self, env: str) -> "Settings":
-        """These settings for another environment, without those that belong to the old one."""
+    def traits(self) -> Traits:
+        """The game's, with the score that these settings name, if they name one."""
+        traits = traits_for(self.env, self.env_kwargs)
+        if self.score_key in (None, traits.score_key):
+            return traits
+        return replace(traits, score_key=self.score_key, score_unit=f"info[{self.score_key!r}]")
+
+    def on(self, env: str, env_kwargs: dict[str, Any] | None = None) -> "Settings":
+        """These settings for an environment and more keywords, without what was made for another environment."""
+        keywords = env_kwargs or {}
         if qualified(env) == qualified(self.env):
-            return self
-        moved = replace(self, env=env, env_kwargs={})
-        if game_of(env) == game_of(self.env):
+            return replace(self, env_kwargs=self.env_kwargs | keywords)
+        moved, traits = replace(self, env=env, env_kwargs=keywords), traits_for(env, keywords)
+        # Another package's id is not asked, since that would run code which the user has not named.
+        before = traits_for(self.env, {}) if is_ours(self.env) else None
+        if before and before.game == traits.game and traits.score_key and not traits.costs_process:
             return moved
-        agent = self.agent
-        if isinstance(agent, ReplaySettings):
-            agent = replace(agent, exploration_probabilities=None)
-        return replace(moved, agent=agent, cap=None, selection=replace(self.selection, cap=None, target=None))
+        selection = Selection(self.selection.every, min(self.selection.games, Selection.games))
+        return replace(moved, agent=self.agent.moved_to(traits), cap=None, score_key=None, selection=selection)
 
-    def vouched(self, env: str | None, env_kwargs: dict[str, Any]) -> "Settings":
-        """Stored settings with the user's own environment and keywords, safe to make an environment from.
-
-        A stranger's run could name a module to import or a program to start, so those must come from the user.
-        """
-        if env is None and ":" in qualified(self.env):
-            raise InvalidInput(f"this run imports a module; if you trust it, pass --env {self.env!r}")
-        settings = self.on(env or self.env)
-        for name in UNTRUSTED_KEYWORDS:
-            if name in settings.env_kwargs and name not in env_kwargs:
-                pair = f"{name}={settings.env_kwargs[name]}"
-                raise InvalidInput(f"this run names outside files; if you trust them, pass --env-kwargs {pair!r}")
-        return replace(settings, env_kwargs=settings.env_kwargs | env_kwargs)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"agent": {"kind": self.agent.kind} | asdict(self.agent)}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Settings":
-        agent = dict(stored["agent"])
-        parts: dict[str, Any] = {"agent": KINDS[checks.choice("kind", agent.pop("kind"), KINDS)](**agent)}
-        parts["selection"] = Selection(**stored["selection"])
-        return cls(**stored | parts)
+    def changed(self, values: dict[str, Any]) -> "Settings":
+        """With other values for some settings, by their dotted names."""
+        groups: dict[str, dict[str, Any]] = {group: {} for group in ("", *GROUPS)}
+        for name, value in values.items():
+            group, _, inner = name.partition(".") if "." in name else ("", "", name)
+            groups[group][inner] = value
+        moved = self.on(checked("env", values.get("env", self.env), Text), groups["env_kwargs"])
+        parts = {group: replace(getattr(moved, group), **groups[group]) for group in ("agent", "selection")}
+        return replace(moved, **groups[""], **parts)
 
     def flat(self) -> dict[str, Any]:
         """Each setting under its dotted name."""
         flat = self.to_json()
-        for group in ("agent", "selection", "env_kwargs"):
+        for group in GROUPS:
             flat |= {f"{group}.{name}": value for name, value in flat.pop(group).items()}
         return flat
+
+    def compared(self) -> dict[str, Any]:
+        """The settings that bear on a run's result, in a form that is equal for runs that are alike."""
+        local = self.names_with(Role.LOCAL) | {"env_kwargs.num_threads"}
+        flat = json.loads(json.dumps(self.flat())) | {"env": qualified(self.env)}
+        return {name: value for name, value in flat.items() if name not in local}
+
+    def differences(self, wanted: "Settings") -> list[str]:
+        """The names of the settings in which `wanted` would make another run than these stored ones."""
+        stored, asked = self.compared(), wanted.compared()
+        left_open = {name for name in wanted.names_with(Role.FROM_GAME) if asked[name] is None}
+        return sorted(name for name in {*stored, *asked} - left_open if stored.get(name, ...) != asked.get(name, ...))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"agent": self.agent.to_json()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Settings":
+        """This imports nothing. Call `load_code` before making the environment or the learner."""
+        agent = dict(stored["agent"])
+        kind = checked("kind", agent.pop("kind"), Text)
+        if kind not in KINDS and ":" not in kind:
+            raise InvalidInput(f"there is no kind of agent called {kind!r}")
+        settings = KINDS[kind](**agent) if kind in KINDS else UnloadedSettings(stored["agent"])
+        return cls(**stored | {"agent": settings, "selection": Selection(**stored["selection"])})
+
+    def load_code(self) -> "Settings":
+        """Run the script, and import the package, that these settings come from. They must be trusted."""
+        if self.script and Path(self.script).is_file():
+            load_script(Path(self.script))
+        if not isinstance(self.agent, UnloadedSettings):
+            return self
+        kind = self.agent.stored["kind"]
+        try:
+            import_module(kind.partition(":")[0])
+        except ModuleNotFoundError as error:
+            raise InvalidInput(f"this run's learner needs {error.name}; install it, or add it to PYTHONPATH") from None
+        if kind not in KINDS:
+            raise InvalidInput(f"this run's learner has the settings {kind}, which are not defined; define them first")
+        return self.from_json(self.to_json())
+
+
+@dataclass(frozen=True)
+class UnloadedSettings(AgentSettings):
+    """Stands in for another package's settings until that is trusted, so that a report can still show them."""
+
+    stored: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(self.stored)
 
 
 def _is_deeper(value: Any, levels: int) -> bool:

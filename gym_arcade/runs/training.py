@@ -1,65 +1,64 @@
-"""Training in a run folder: the curve, the choice of the best agent, checkpoints, and going on from one."""
+"""Training in a run folder: a learner reports its steps, and the run evaluates, saves and publishes when due."""
 
-import math
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
+from gym_arcade.agents.fields import Role
 from gym_arcade.agents.learner import Task, learner_class
-from gym_arcade.agents.seeds import selection_seeds
-from gym_arcade.agents.vector import spec_of
+from gym_arcade.agents.making import spec_of
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.agent import Agent
-from gym_arcade.runs.checkpoint import History, load_checkpoint, write_checkpoint
-from gym_arcade.runs.curve import Point, append_to_tensorboard, greedy_scores, number, write_curve
-from gym_arcade.runs.evaluation import Examiner
-from gym_arcade.runs.files import naming, read_arrays, reading, write_arrays
-from gym_arcade.runs.folder import Progress, Record, RunFolder, Which, library_versions
-from gym_arcade.runs.settings import Settings
+from gym_arcade.runs.best import BestAgent
+from gym_arcade.runs.checkpoint import Checkpoints
+from gym_arcade.runs.curve import Point
+from gym_arcade.runs.files import naming
+from gym_arcade.runs.folder import Ending, Progress, RunFolder, RunRecord, library_versions
+from gym_arcade.runs.history import History
+from gym_arcade.runs.publishing import Publisher
+from gym_arcade.runs.settings import FILE_KEYWORDS, Settings
 from gym_arcade.runs.spaces import require_same, spaces_to_json
-
-TRAILING_EPISODES = 100
-CHECKPOINT_SECONDS = 5.0
-# The wait for a checkpoint, in units of the last one's cost. Replay grows, so 40 keeps the share under a twentieth.
-CHECKPOINT_PATIENCE = 40
-
-
-class _Stopped(Exception):
-    """Leaves a selection trial early."""
+from gym_arcade.runs.trust import remember, vouched
 
 
 class Training:
     """One run. `Training(settings, seed, folder).run()` starts it, and `Training.resume(folder).run()` goes on."""
 
-    def __init__(self, settings: Settings, seed: int, folder: str | Path, earlier: Record | None = None) -> None:
+    def __init__(self, settings: Settings, seed: int, folder: str | Path, earlier: RunRecord | None = None) -> None:
         self.settings, self.seed, self.folder, self._earlier = settings, seed, RunFolder(folder), earlier
-        self.steps = self.episodes = 0
-        self.curve: list[Point] = []
-        self.best_score = -math.inf
-        self._best_on_curve = -math.inf  # Lower, if the best agent was found after the checkpoint that was resumed.
-        self.recent_scores: deque[float] = deque(maxlen=TRAILING_EPISODES)
-        self._selection_seeds = selection_seeds(seed, settings.selection.games)
-        self._leg = earlier.progress.leg + 1 if earlier else 0
-        self._solved_at: int | None = None
-        self._started = time.perf_counter()
+        self.history = History(leg=earlier.progress.leg + 1 if earlier else 0)
         self.stopping = False
-        self._published = self._tried_at = 0
-        self._next_point = self._next_publication = self._next_checkpoint = 0.0
 
     @classmethod
-    def resume(cls, folder: str | Path, settings: Settings | None = None) -> "Training":
-        """Go on from the last checkpoint. `settings` may differ from the stored ones in their limits."""
+    def resume(cls, folder: str | Path, settings: Settings | None = None, *, trust: bool = False) -> "Training":
+        """Go on from the last checkpoint. `settings` may differ from the stored ones in their limits and device."""
         record = RunFolder(folder).read()
+        if trust:
+            remember(record.settings)
         with naming(RunFolder(folder).record_file):
-            return cls(settings or record.settings.vouched(None, {}), record.seed, folder, record)
+            return cls(_resumed(record.settings, settings or vouched(record.settings)), record.seed, folder, record)
+
+    @property
+    def steps(self) -> int:
+        return self.history.steps
+
+    @property
+    def episodes(self) -> int:
+        return self.history.episodes
 
     @property
     def seconds(self) -> float:
-        """Wall time over all legs, with start-up, trials and checkpoints."""
-        return time.perf_counter() - self._started
+        """Time over all legs, with evaluations and checkpoints, but without start-up and compiling."""
+        return self.history.clock.seconds
+
+    @property
+    def curve(self) -> list[Point]:
+        return self.history.curve
+
+    @property
+    def train_score(self) -> float | None:
+        return self.history.train_score
 
     @property
     def share_done(self) -> float:
@@ -68,174 +67,116 @@ class Training:
         pairs = (self.steps, settings.steps), (self.seconds, settings.seconds), (self.episodes, settings.episodes)
         return max(done / limit if limit else 1.0 for done, limit in pairs if limit is not None)
 
-    @property
-    def train_score(self) -> float | None:
-        return round(fmean(self.recent_scores), 4) if self.recent_scores else None
-
     def stop(self) -> None:
         """Make `run` save and return soon. Safe from a signal handler or another thread."""
         self.stopping = True
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> AbstractContextManager[None]:
         """For a `watch` that waits: the time inside does not count as the run's."""
-        began = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._started += time.perf_counter() - began
+        return self.history.clock.paused()
 
     def run(self, watch: Callable[["Training"], None] | None = None) -> Progress:
         """Train until a limit, the target or `stop`. `watch` is called at every step, so it should be quick."""
         self._watch = watch or (lambda training: None)
-        self._started = time.perf_counter()
         with ExitStack() as stack:
             self._prepare(stack)
-            if not self.steps or self._unfinished():
+            stack.enter_context(self.history.clock.running())
+            if not self.steps or not self._limit_reached():
                 self.agent.learner.train(self._report)
-            if self._tried_at < self.steps:
-                self._try_agent()
-            finished = not self.stopping
-            self._add_point()
-            self._checkpoint(with_replay=not finished or self.settings.keep_replay)
-            return self._publish(finished)
+            ended_by = self._limit_reached() or "learner"
+            if self.history.evaluated_at < self.steps:
+                self._best.evaluate(self._may_evaluate)
+            if self.history.evaluated_at < self.steps:  # The time limit, or a stop, cut that evaluation short.
+                ended_by = "seconds"
+            stopped = self.stopping
+            self.history.add_point()
+            self._save(with_replay=stopped or self.settings.keep_replay)
+            return self._publisher.publish(None if stopped else ended_by)
+
+    def _report(self, steps: int, scores: Sequence[float]) -> bool:
+        self.history.count(steps, scores, self._threshold)
+        if self._best.due:
+            self._best.evaluate(self._may_evaluate)
+        if self._checkpoints.due:
+            self._save(with_replay=True)
+        if self._publisher.due:
+            self._publisher.publish()
+        self._watch(self)
+        return not self.stopping and not self._limit_reached()
+
+    def _limit_reached(self) -> Ending | None:
+        settings, history = self.settings, self.history
+        if None not in (target := settings.selection.target, top := history.top_score) and top >= target:  # type: ignore[operator]
+            return "target"
+        if history.steps >= settings.steps:
+            return "steps"
+        if settings.episodes and history.episodes >= settings.episodes:
+            return "episodes"
+        if settings.seconds is None:
+            return None
+        # Leave time to evaluate the last agent, whose episodes may be longer than those before.
+        spare = min(2 * self._best.evaluation_seconds, settings.seconds / 4)
+        return "seconds" if self.seconds + spare >= settings.seconds else None
+
+    def _may_evaluate(self) -> bool:
+        self._watch(self)
+        return not self.stopping and (self.settings.seconds is None or self.seconds < self.settings.seconds)
+
+    def _save(self, with_replay: bool) -> None:
+        self._checkpoints.write(with_replay)
+        self._best.keep_if_unevaluated()
 
     def _prepare(self, stack: ExitStack) -> None:
         """Nothing is written until the environment and the agent have accepted the settings."""
-        settings, folder = self.settings, self.folder
-        if self._earlier:
+        folder, earlier = self.folder, self._earlier
+        if earlier:
             stack.enter_context(folder.locked())
         else:
             folder.require_unused()
-        with naming(folder.record_file if self._earlier else None):
-            task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self._leg)
-            learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
-            stack.enter_context(learner.working())
-            spaces_to_json(learner.spaces)
-            require_same(self._earlier.spaces if self._earlier else learner.spaces, learner.spaces, settings.env)
-            self.agent = Agent(learner, settings)
-            examiner = Examiner(self.agent, settings.selection.games, settings.selection.cap)
-            self._examiner = stack.enter_context(closing(examiner))
-        self._threshold = spec_of(settings.env).reward_threshold
-        self._versions = library_versions()
-        if self._earlier:
-            self._restore(self._earlier)
+        with naming(folder.record_file if earlier else None):
+            self._build(stack)
+        if earlier:
+            self._restore(earlier)
         else:
             stack.enter_context(folder.locked())
             folder.require_unused()
         folder.remove_leftovers()
-        self._next_checkpoint = self.seconds + CHECKPOINT_SECONDS
-        self._write_record(finished=False)  # First, since a folder without it cannot be resumed.
-        self._publish()
+        remember(self.settings)
+        spaces, progress = self.agent.learner.spaces, self.history.progress()
+        record = RunRecord(self.settings, self.seed, spaces, library_versions(), progress)
+        folder.write(record)  # First, since a folder without it cannot be resumed.
+        self._publisher = Publisher(record, folder, self.history)
+        self._publisher.publish()
 
-    def _restore(self, earlier: Record) -> None:
-        folder, best = self.folder, self.folder.agent_file("best")
-        if best.exists():
-            notes = read_arrays(best)[1]
-            with reading(best):
-                self.best_score = number("its score", notes["greedy_score"]) if "greedy_score" in notes else -math.inf
-        # A run that died before its first checkpoint starts again. One that had a checkpoint must still have it.
-        if folder.checkpoint_file.exists() or earlier.progress.finished or self._had_checkpoint():
-            saved, self.curve, self._tried_at, scores = load_checkpoint(folder.checkpoint_file, self.agent.learner)
-            self.recent_scores.extend(scores)
-            self.steps, self.episodes, self._solved_at = saved.steps, saved.episodes, saved.solved_at_episode
-            self._best_on_curve = max(greedy_scores(self.curve), default=-math.inf)
-            self._started -= saved.seconds
-        if earlier.progress.finished and (earlier.settings == self.settings or not self._unfinished()):
-            raise InvalidInput(f"{folder.path} has finished; to go on, raise the limit that it reached")
+    def _build(self, stack: ExitStack) -> None:
+        settings, traits = self.settings, self.settings.traits()
+        if not self._earlier:
+            settings = self.settings = replace(settings, agent=settings.agent.completed_by(traits))
+        task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self.history.leg, traits.score_key)
+        learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
+        stack.enter_context(learner.working())
+        spaces_to_json(learner.spaces)
+        require_same(self._earlier.spaces if self._earlier else learner.spaces, learner.spaces, settings.env)
+        self.agent = Agent(learner, settings)
+        self.agent.traits = traits
+        self._threshold = spec_of(settings.env).reward_threshold if settings.score_key is None else None
+        self._best = stack.enter_context(closing(BestAgent(self.agent, self.seed, self.folder, self.history)))
+        self._checkpoints = Checkpoints(learner, self.folder, self.history)
 
-    def _had_checkpoint(self) -> bool:
-        if self.folder.agent_file("last").exists():
-            return True
-        curve = self.folder.curve() if self.folder.curve_file.exists() else []
-        return bool(curve) and curve[-1].seconds - curve[0].seconds > 2 * CHECKPOINT_SECONDS
+    def _restore(self, earlier: RunRecord) -> None:
+        self._best.restore()
+        self._checkpoints.restore(earlier.progress.finished)
+        if earlier.progress.finished and (self._limit_reached() or not earlier.settings.differences(self.settings)):
+            raise InvalidInput(f"{self.folder.path} has finished; to go on, raise the limit that it reached")
+        if earlier.format == 1 and not self.agent.traits.score_key:  # Format 1 scored by any info["score"].
+            self._best.rescore()
 
-    def _unfinished(self) -> bool:
-        target = self.settings.selection.target
-        return self.share_done < 1 and (target is None or self._best_on_curve < target)
 
-    def _report(self, steps: int, scores: Sequence[float]) -> bool:
-        self.steps = steps
-        self._count(scores)
-        if steps // self.settings.selection.every > self._tried_at // self.settings.selection.every:
-            self._try_agent()
-        now = self.seconds
-        if now >= self._next_point:
-            self._add_point()
-        if now >= self._next_checkpoint:
-            self._checkpoint(with_replay=True)
-        if now >= self._next_publication:
-            self._publish()
-        self._watch(self)
-        return not self.stopping and self._unfinished()
-
-    def _count(self, scores: Sequence[float]) -> None:
-        if self._threshold is None or self._solved_at:
-            self.episodes += len(scores)
-            self.recent_scores.extend(scores)
-            return
-        for score in scores:
-            self.episodes += 1
-            self.recent_scores.append(score)
-            if self.episodes >= TRAILING_EPISODES and fmean(self.recent_scores) >= self._threshold:
-                self._solved_at = self._solved_at or self.episodes
-
-    def _try_agent(self) -> None:
-        """Play the selection games, and keep the agent if it is the best so far. The later of two equals wins."""
-
-        def keep_watching(ended: int) -> None:
-            self._watch(self)
-            if self.stopping:
-                raise _Stopped
-
-        try:
-            score = round(self._examiner.score(self._selection_seeds, keep_watching).mean, 4)
-        except _Stopped:
-            return
-        self._tried_at = self.steps
-        self._add_point(score)
-        self._best_on_curve = max(self._best_on_curve, score)
-        if score >= self.best_score:
-            self.best_score = score
-            self._write_agent("best", greedy_score=score)
-
-    def _add_point(self, greedy_score: float | None = None) -> None:
-        point = Point(self.steps, round(self.seconds, 2), self.episodes, self.train_score, greedy_score)
-        if not self.curve or self.curve[-1].steps < self.steps:
-            self.curve.append(point)
-        elif greedy_score is not None:
-            self.curve[-1], self._published = point, min(self._published, len(self.curve) - 1)
-        # Points thin out as the run goes on: a day makes under a thousand.
-        self._next_point = self.seconds + max(0.1, self.seconds / 100)
-
-    def _checkpoint(self, with_replay: bool) -> None:
-        began = self.seconds
-        history = History(self._progress(False), self.curve, self._tried_at, [*map(float, self.recent_scores)])
-        write_checkpoint(self.folder.checkpoint_file, self.agent.learner, history, with_replay)
-        self._write_agent("last")
-        if self.best_score == -math.inf:  # before any trial, the last is the best that there is
-            self._write_agent("best")
-        self._next_checkpoint = self.seconds + max(CHECKPOINT_SECONDS, CHECKPOINT_PATIENCE * (self.seconds - began))
-
-    def _write_agent(self, which: Which, **notes: float) -> None:
-        weights, age = self.agent.learner.weights(), {"steps": self.steps, "seconds": round(self.seconds, 2)}
-        if which == "best":
-            self.folder.score_file.unlink(missing_ok=True)  # It was the old agent's.
-        write_arrays(self.folder.agent_file(which), weights, age | notes)
-
-    def _publish(self, finished: bool = False) -> Progress:
-        """Bring the files that people read up to date. The record comes last: once it says finished, all is there."""
-        began = self.seconds
-        write_curve(self.folder.curve_file, self.curve)
-        append_to_tensorboard(self.folder.tensorboard, self._leg, self.curve[self._published :])
-        self._published, progress = len(self.curve), self._write_record(finished)
-        self._next_publication = self.seconds + min(max(2.0, 100 * (self.seconds - began)), 5.0)
-        return progress
-
-    def _write_record(self, finished: bool) -> Progress:
-        progress = self._progress(finished)
-        self.folder.write(Record(self.settings, self.seed, self.agent.learner.spaces, self._versions, progress))
-        return progress
-
-    def _progress(self, finished: bool) -> Progress:
-        return Progress(self.steps, round(self.seconds, 2), self.episodes, self._solved_at, self._leg, finished)
+def _resumed(stored: Settings, wanted: Settings) -> Settings:
+    """The wanted settings, if they go on with the stored run. A player or a game may have moved to another folder."""
+    before, after = stored.flat(), wanted.flat()
+    files = {f"env_kwargs.{name}" for name in FILE_KEYWORDS} & before.keys() & after.keys()
+    moved = {name for name in files if Path(str(before[name])).name == Path(str(after[name])).name}
+    if changed := sorted({*stored.differences(wanted)} - wanted.names_with(Role.LIMIT) - moved):
+        raise InvalidInput(f"a resumed run cannot change {', '.join(changed)}; start a new run for that")
+    return wanted.changed({name: before[name] for name in wanted.names_with(Role.FROM_GAME)})

@@ -6,7 +6,7 @@ from functools import partial
 from multiprocessing.connection import Connection, wait
 
 from gym_arcade.agents.flappy.evolution import Evolution
-from gym_arcade.agents.vector import spec_of
+from gym_arcade.agents.making import spec_of
 from gym_arcade.runs import Settings, Training
 from gym_arcade.runs.curve import Point
 from gym_arcade.runs.folder import Progress

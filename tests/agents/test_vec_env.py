@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from gym_arcade.agents import SB3VecEnv, make_vec_env
-from gym_arcade.agents.seeds import MAX_LEGS, reporting_seeds, selection_seeds, training_seeds
+from gym_arcade.agents.seeds import NARROW, WIDE
 from gym_arcade.errors import InvalidInput
 
 FLAPPY = "gym_arcade/FlappyBirdFeatures-v0"
@@ -89,11 +89,12 @@ def test_two_seeds_share_no_game_even_when_sb3_does_the_seeding():
     assert games(1) == games(1)
 
 
-def test_training_selection_and_reporting_seeds_are_disjoint():
-    most = 2**20
-    spans = [reporting_seeds(most), reporting_seeds(most, 2**32 - most)]
-    for seed in (0, 1, 2, 2**31 - 2):
-        spans += [selection_seeds(seed, most), *(training_seeds(seed, most, leg) for leg in (0, 1, MAX_LEGS - 1))]
+@pytest.mark.parametrize(("plan", "most", "legs", "limit"), [(WIDE, 2**20, 2048, 2**63), (NARROW, 2**14, 32, 2**31)])
+def test_training_selection_and_reporting_seeds_are_disjoint(plan, most, legs, limit):
+    spans = [plan.reporting(0, most), plan.reporting(plan.first - most, most)]
+    for seed in (0, 1, 2, 1000, 1020, 1024, 2**31 - 2):
+        spans += [plan.selection(seed, most), *(plan.training(seed, most, leg) for leg in (0, 1, legs - 1))]
+    assert max(span.stop for span in spans) <= limit
     spans.sort(key=lambda span: span.start)
     assert all(before.stop <= after.start for before, after in pairwise(spans))
 

@@ -56,7 +56,8 @@ def test_published_results_come_from_the_scripts_as_they_stand(name):
     assert settings.name == name
     for record in results.glob(f"{name}/*/run.json"):
         stored = RunFolder(record.parent).read().settings
-        assert stored.agent == settings.on(stored.env).agent
+        assert [name for name in stored.differences(settings.on(stored.env)) if name.startswith("agent.")] == []
+    assert settings.seconds is None  # A result must not depend on the machine's speed.
 
 
 def test_train_then_eval_agree_and_a_second_run_gets_its_own_folder(answer):
@@ -76,7 +77,7 @@ def test_a_script_is_the_same_as_its_command(answer):
 def test_settings_can_be_overridden_and_flappys_own_do_not_follow(capsys):
     overrides = "--env CartPole-v1 --agent.n-envs 2 --agent.net-arch 4 4 --agent.no-double --steps 20 --out run"
     main(["train", "flappy-dqn", *overrides.split(), "--eval-episodes", "1", "--env-kwargs", "max_episode_steps=9"])
-    assert "agent.exploration_probabilities" in capsys.readouterr().err
+    assert "selection.target=None" in capsys.readouterr().err
     settings = RunFolder("run").read().settings
     assert (settings.env, settings.env_kwargs, settings.selection.target) == (
         "CartPole-v1",
@@ -96,10 +97,12 @@ def test_settings_can_be_overridden_and_flappys_own_do_not_follow(capsys):
         ("fly", "no command"),
         ("train", "name a baseline"),
         ("train flappy", "no baseline"),
-        ("train flappy-qtable --steps 0", "steps must be"),
+        ("train flappy-qtable --steps 0", "steps cannot be 0"),
         ("train flappy-qtable --seed -1", "seed must be"),
-        ("train flappy-qtable --steps many", "--steps"),
-        ("train flappy-qtable --stepz 5", "--stepz"),
+        ("train flappy-dqn --agent.gamma 3", "gamma cannot be 3"),
+        ("train flappy-qtable --device cuda", "only on the CPU"),
+        ("eval flappy-qtable --device cuda", "only on the CPU"),
+        ("train missing.py", "not a Python script"),
         ("train flappy-qtable --env Banana-v0", "plays only"),
         ("train flappy-ppo --env Nothing-v0", "Nothing"),
         ("train flappy-ppo --env-kwargs colour=red", "no keyword 'colour'"),
@@ -119,6 +122,13 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("option", ["--steps many", "--stepz 5"])
+def test_a_mistyped_option_is_named(option, capsys):
+    with pytest.raises(SystemExit) as stop:
+        main(["train", "flappy-qtable", *option.split()])
+    assert stop.value.code == 2 and option.split()[0] in capsys.readouterr().err
+
+
 def test_keyword_values():
     pairs = ("a=3", "b=0.5", "c=False", "d=None", "e=84,84", "f=(84, 84)", "g=rush", "frame-skip=2", "h=a,b=c")
     assert list(parse_pairs((pairs,)).values()) == [3, 0.5, False, None, [84, 84], [84, 84], "rush", 2, "a,b=c"]
@@ -127,7 +137,7 @@ def test_keyword_values():
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_a_stopped_or_killed_run_resumes(how, answer):
     options = "--out run --agent.n-envs 8 --steps 1000000000 --selection.every 1000000000 --selection.games 1"
-    code = "import gym_arcade.runs.training as t; t.CHECKPOINT_SECONDS = 0; from gym_arcade.cli import main; main()"
+    code = "import gym_arcade.runs.checkpoint as c; c.SECONDS = 0; from gym_arcade.cli import main; main()"
     with subprocess.Popen(
         [sys.executable, "-c", code, "train", "flappy-dqn", *options.split()],
         stderr=subprocess.PIPE,

@@ -65,7 +65,7 @@ def test_each_seed_plays_one_whole_episode_whatever_the_batch(run, course, monke
     assert evaluate(agent, 25, 5, cap=8).scores == expected
     monkeypatch.setattr(agent.learner, "compiled_player", lambda *args: None)
     assert evaluate(agent, 25, 5, cap=8).scores == expected
-    monkeypatch.setattr(evaluation, "BUILT_IN_BATCH", 7)
+    monkeypatch.setattr(evaluation, "BATCH_VALUES", 7 * 6)
     assert evaluate(agent, 25, 5, cap=8).scores == expected
 
 
@@ -101,7 +101,7 @@ def test_a_strangers_folder_starts_nothing_unless_the_user_names_it_too(run, cha
 
 
 def test_a_later_format_asks_for_an_upgrade(run):
-    edit(run, lambda stored: stored.update(format=2))
+    edit(run, lambda stored: stored.update(format=3))
     with pytest.raises(InvalidInput, match="upgrade"):
         load_agent(run)
 
@@ -134,3 +134,4 @@ def test_a_games_own_settings_stay_behind():
     assert flappy.on("gym_arcade/FlappyBirdFeatures-v0") == flappy
     assert flappy.on("FlappyBird-v0") == replace(flappy, env="FlappyBird-v0", env_kwargs={})
     assert flappy.on("CartPole-v1") == small("dqn", env="CartPole-v1", cap=None)
+    assert flappy.on("BananaUnity-v0").agent.exploration_probabilities is None

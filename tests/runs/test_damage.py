@@ -9,7 +9,7 @@ import pytest
 from gym_arcade.agents.replay.transitions import transition_dtype
 from gym_arcade.errors import InvalidInput
 from gym_arcade.files import write_json
-from gym_arcade.runs import Training, load_agent
+from gym_arcade.runs import Evaluation, Training, load_agent
 from gym_arcade.runs.curve import Point, read_curve
 from gym_arcade.runs.files import read_arrays, write_arrays
 from tests.runs.damage import contents, edit_header, try_damaged
@@ -22,7 +22,7 @@ HEADING = "steps,seconds,episodes,train_score,greedy_score\n"
 @pytest.mark.parametrize("kind", AGENTS)
 def test_seeded_damage(kind, tmp_path):
     sound, rng = shutil.copytree(FORMAT_1 / kind, tmp_path / "sound"), random.Random(kind)
-    write_json(sound / "score.json", {"scores": [1, 2], "cap": 5, "cap_unit": "points"})
+    write_json(sound / "score.json", Evaluation("FlappyBirdFeatures-v0", 0, 5, "points", [1, 2], None).to_json())
     commands = ["eval"] * 8 + ["resume"] * 10 + ["record", "report"]
     errors = [try_damaged(sound, tmp_path / str(index), command, rng) for index, command in enumerate(commands)]
     assert any(errors) and not all(errors)

@@ -14,14 +14,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
-from gym_arcade.runs import RunFolder, Selection, Training, training
+from gym_arcade.runs import RunFolder, Selection, Training, checkpoint
 from gym_arcade.runs.files import read_arrays
 from tests.runs.small import small
 
 FILES = {"run.json", "curve.csv", "score.json", "tensorboard"}
 FILES |= {f"{name}.safetensors" for name in ("best", "last", "checkpoint")}
 QUICK = "--cap 10 --selection.games 2 --selection.cap 10 --selection.every 500000 --eval-episodes 2"
-EAGER = "import gym_arcade.runs.training as t; t.CHECKPOINT_SECONDS = t.CHECKPOINT_PATIENCE = 0; "
+EAGER = "import gym_arcade.runs.checkpoint as c; c.SECONDS = c.PATIENCE = 0; "
 
 
 def assert_whole(path):
@@ -58,8 +58,8 @@ def test_a_kill_on_either_side_of_any_write_ends_as_an_unbroken_run(tmp_path, mo
         real(source, target)
         keep_moment()
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(training, "CHECKPOINT_PATIENCE", 0)
+    monkeypatch.setattr(checkpoint, "SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "PATIENCE", 0)
     with monkeypatch.context() as patch:
         patch.setattr(type(whole), "replace", replace)
         main(go_on(whole, start))
@@ -89,7 +89,7 @@ def test_real_kills(tmp_path):
 def test_a_best_agent_from_after_the_checkpoint_is_kept_but_does_not_end_the_run(tmp_path, monkeypatch):
     settings = small("qtable", selection=Selection(1_000_000, 2, target=0.0))
     with monkeypatch.context() as patch, suppress(ZeroDivisionError):
-        patch.setattr(training, "write_checkpoint", lambda *args: 1 / 0)
+        patch.setattr(checkpoint.Checkpoints, "write", lambda *args, **keywords: 1 / 0)
         Training(settings, 1, tmp_path).run()
     assert read_arrays(tmp_path / "best.safetensors")[1]["greedy_score"] >= 0
     assert Training.resume(tmp_path).run().steps >= 1_000_000

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gym_arcade.agents import DQN, make_vec_env, memory
-from gym_arcade.agents.flappy import evolution
+from gym_arcade.agents import DQN, make_vec_env
 from gym_arcade.agents.settings import PPOSettings
 from gym_arcade.engine import views
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs import RunFolder, Selection, Training, evaluate, files, load_agent, training
+from gym_arcade.runs import RunFolder, Selection, Training, checkpoint, evaluate, files, load_agent
 from tests.runs.small import AGENTS, small, stop_at
 
 OBSERVATIONS = np.random.default_rng(0).uniform(-1, 1, (40, 6)).astype(np.float32)
@@ -66,7 +65,6 @@ def test_a_resume_starts_from_all_that_was_saved(kind, tmp_path):
 
         patch.setattr(type(learner), "train", look_then_train)
         finished = second.run()
-    del saved["torch_random" if learner.model else "stream"]  # the first has drawn since, and is covered below
     np.testing.assert_equal({name: restored[name] for name in saved}, saved)
     assert finished.finished and finished.leg == 1 and finished.seconds > stopped.seconds
     assert second.curve[: len(first.curve)] == first.curve
@@ -88,8 +86,8 @@ def test_a_full_disk_loses_only_what_came_after_the_last_checkpoint(tmp_path, mo
         path.write_bytes(b"half a file")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(training, "CHECKPOINT_PATIENCE", 0)
+    monkeypatch.setattr(checkpoint, "SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "PATIENCE", 0)
     with monkeypatch.context() as disk, pytest.raises(ArcadeError, match="No space left"):
         Training(small("dqn"), 1, tmp_path).run(
             lambda run: run.steps == 100 and disk.setattr(files, "save_file", fill_up)
@@ -149,34 +147,6 @@ def test_refused_settings_leave_no_folder(tmp_path):
     with pytest.raises(InvalidInput, match="Discrete"):
         Training(small("qrdqn", env="Pendulum-v1"), 1, tmp_path / "run").run()
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.parametrize(
-    ("kind", "changes", "cause"),
-    [
-        ("dqn", {"buffer_size": 10**14}, "lower buffer_size"),
-        ("dqn", {"batch_size": 2**20, "net_arch": (8192,), "n_heads": 64}, "batch_size=1,048,576 needs"),
-        ("dqn", {"net_arch": (2048,) * 256}, "weights"),
-        ("dqn", {"dueling": True, "head_arch": (2048,) * 256}, "weights"),
-        ("qrdqn", {"batch_size": 2**20, "n_quantiles": 1000}, "batch_size=1,048,576 needs"),
-        ("ppo", {"n_steps": 2**20, "n_envs": 2**16}, "lower n_steps"),
-        ("evolution", {"population": 100_000, "hidden": 256}, "lower population"),
-    ],
-)
-def test_settings_that_cannot_fit_are_refused(kind, changes, cause, tmp_path, monkeypatch):
-    for module in (memory, evolution):
-        monkeypatch.setattr(module, "total_memory", lambda: 10**9)
-    with pytest.raises(InvalidInput, match=cause):
-        Training(small(kind, agent=replace(AGENTS[kind][0], **changes)), 1, tmp_path / "run").run()
-
-
-@pytest.mark.parametrize("kind", ["ppo", "qrdqn"])
-def test_a_network_that_diverges_is_not_saved(kind, tmp_path):
-    agent = replace(AGENTS[kind][0], learning_rate=1e15, net_arch=(8, 8, 8))
-    agent = replace(agent, activation_fn="ReLU") if kind == "ppo" else agent
-    with pytest.raises(ArcadeError, match="diverged"):
-        Training(small(kind, agent=agent), 1, tmp_path).run()
-    assert all(files.read_arrays(path) for path in tmp_path.glob("*.safetensors"))
 
 
 def test_models_leave_no_log_folder(tmp_path, monkeypatch):

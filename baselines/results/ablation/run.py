@@ -1,6 +1,6 @@
 """Write ablation.csv: flappy-dqn's settings with no switch, each switch alone, and as shipped, on one short budget.
 
-`trials` is the mean of a run's selection trials (cap 50), which shows how soon it learned. `score` is its best agent's
+`trials` is the mean of a run's evaluations (cap 50), which shows how soon it learned. `score` is its best agent's
 mean in 100 unseen games (cap 1,000).
 """
 

@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like, restore_counters
 from gym_arcade.agents.learner import Learner, Player, Report, Spaces, Task
-from gym_arcade.agents.seeds import training_seeds
+from gym_arcade.agents.seeds import WIDE
 from gym_arcade.engine import checks
 from gym_arcade.engine.game import clear
 from gym_arcade.engine.jit import kernel
@@ -37,7 +37,7 @@ class FlappyLearner(Learner):
         self.settings = self.settings_type(**settings)
         self.spaces = Spaces(six_features.SPACE, Discrete(2))
         self.rules = course_rules(course, score_limit)
-        self.rng = np.random.default_rng(training_seeds(seed, 1)[0])
+        self.rng = np.random.default_rng(WIDE.training(seed, 1)[0])
         self.game = Flight.of(stream=stream_from(self.rng))
         self.steps = 0
 

@@ -11,8 +11,8 @@ import gymnasium
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import NAMESPACE, qualified
 from gym_arcade.runs.curve import Point, greedy_scores
-from gym_arcade.runs.folder import Record, RunFolder
-from gym_arcade.runs.scoring import read_scores
+from gym_arcade.runs.folder import RunFolder, RunRecord
+from gym_arcade.runs.scoring import read_score
 from gym_arcade.runs.settings import Settings
 
 MAX_RUNS, MAX_GROUPS = 1000, 40
@@ -22,7 +22,7 @@ LONGEST_LABEL = 60
 @dataclass(frozen=True)
 class Run:
     folder: RunFolder
-    record: Record
+    record: RunRecord
     curve: list[Point]
     scores: list[float]
     """Of the unseen games played at the end, if they have been."""
@@ -34,7 +34,8 @@ class Run:
         record = folder.read()
         # A run that has just begun writes its record before its curve.
         curve = folder.curve() if folder.curve_file.exists() or record.progress.finished else []
-        return cls(folder, record, curve, *read_scores(folder))
+        score = read_score(folder)
+        return cls(folder, record, curve, *((score.scores, score.cap, score.cap_unit) if score else ([], 0, "")))
 
     @property
     def best_trial(self) -> float | None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import BUILT_IN, ENVIRONMENTS, qualified
-from gym_arcade.runs.evaluation import OTHER_BATCH
 from gym_arcade.runs.folder import RunFolder
 from gym_arcade.runs.scoring import score_run
 from gym_arcade.runs.settings import Settings
@@ -31,7 +30,7 @@ class Trial:
         agent, threads = self.settings.agent, self.settings.env_kwargs.get("num_threads")
         busy = [getattr(agent, "threads", 1), threads if isinstance(threads, int) else 1]
         if qualified(self.settings.env) in PROCESS_FOR_EACH_GAME:
-            busy += [getattr(agent, "n_envs", 1), OTHER_BATCH]
+            busy += [getattr(agent, "n_envs", 1), 4]
         return max(busy)
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 from gym_arcade.agents.arrays import Arrays
 from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.learner import Learner, Spaces, Task, learner_class
-from gym_arcade.agents.vector import make_single
+from gym_arcade.agents.making import make_single
 from gym_arcade.runs import Agent, Settings
 from gym_arcade.ui.messages import Banner, Content, Figure, Figures
 from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card

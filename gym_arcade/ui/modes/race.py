@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.agents.vector import make_single
+from gym_arcade.agents.making import make_single
 from gym_arcade.engine.records import fields_of
 from gym_arcade.flappy.palette import BIRDS
 from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, advance, next_pipe

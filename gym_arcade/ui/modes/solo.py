@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.spaces import Discrete
 
-from gym_arcade.agents.vector import make_single
+from gym_arcade.agents.making import make_single
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import game_of
 from gym_arcade.ui.messages import Banner, Content, Controls, Hint, Key

@@ -1,4 +1,4 @@
-"""Making a vector environment from any id, ours or not."""
+"""Making environments from any id, ours or not."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +7,13 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.registration import NAMESPACE, qualified
+from gym_arcade.registration import qualified
+from gym_arcade.traits import Traits, declared_by, traits_of
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
 MAX_SIDE_BY_SIDE = 2**14
@@ -27,11 +28,21 @@ def spec_of(env_id: str) -> EnvSpec:
         return gymnasium.spec(name)
 
 
+def traits_for(env_id: str, keywords: dict[str, Any]) -> Traits:
+    """An id's traits. Unless its class declares them, one is made and asked, since it may be a game in a wrapper."""
+    spec = spec_of(env_id)
+    with _as_invalid_input(env_id):
+        if not spec.additional_wrappers and (traits := _declared_at(spec.entry_point)):
+            return traits
+    with make_single(env_id, **keywords) as env:
+        return traits_of(env)
+
+
 def make_vector(env_id: str, num_envs: int, autoreset_mode: AutoresetMode, **keywords: Any) -> VectorEnv:
-    """Our own ids get their native vector environment. Others run side by side, since theirs may lack the mode."""
+    """A native vector environment that declares traits takes any mode. Any other id runs as copies side by side."""
     spec, num_envs = spec_of(env_id), checks.whole("the number of environments", num_envs, 1, checks.MAX_ENVS)
     with _as_invalid_input(env_id):
-        if spec.namespace == NAMESPACE and spec.vector_entry_point:
+        if not spec.additional_wrappers and _declared_at(spec.vector_entry_point):
             return gymnasium.make_vec(spec, num_envs, autoreset_mode=autoreset_mode, **keywords)
         checks.whole(f"the number of environments of {env_id}", num_envs, 1, MAX_SIDE_BY_SIDE)
         return gymnasium.make_vec(spec, num_envs, "sync", {"autoreset_mode": autoreset_mode}, **keywords)
@@ -62,6 +73,10 @@ def require_others_untouched(envs: VectorEnv, mask: np.ndarray, before: Any, aft
 def make_single(env_id: str, **keywords: Any) -> gymnasium.Env:
     with _as_invalid_input(env_id):
         return gymnasium.make(spec_of(env_id).id, **keywords)
+
+
+def _declared_at(entry_point: Any) -> Traits | None:
+    return declared_by(load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point)
 
 
 @contextmanager

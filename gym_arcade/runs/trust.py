@@ -1,0 +1,71 @@
+"""Which runs may run code. A run folder can name a module, a script or a program, and a stranger can write one.
+
+What this user has trained or trusted is remembered in their data folder, where no run folder can add to it.
+"""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from gym_arcade.errors import InvalidInput
+from gym_arcade.files import data_folder, write_bytes
+from gym_arcade.registration import qualified
+from gym_arcade.runs.files import optional_output
+from gym_arcade.runs.settings import FILE_KEYWORDS, Settings
+
+
+def vouched(settings: Settings, env: str | None = None, env_kwargs: dict[str, Any] | None = None) -> Settings:
+    """Stored settings with the user's own environment and keywords, loaded and safe to use.
+
+    Of a run that is not trusted, only what the user names again is run.
+    """
+    if (outside := _outside(settings)) and not _mark(settings).exists():
+        named = {*(env_kwargs or ())}
+        if env is not None:
+            dropped = FILE_KEYWORDS if qualified(env) != qualified(settings.env) else ()
+            named, settings = named | {"env", "script", *dropped}, replace(settings, script=None)
+        if others := [f"{name} {value!r}" for name, value in outside.items() if name not in named]:
+            raise InvalidInput(
+                f"this run uses the {' and the '.join(others)}, which could run any code; "
+                "if you trust its author, pass --trust (in Python, trust=True)"
+            )
+    return settings.load_code().on(env or settings.env, env_kwargs)
+
+
+def remember(settings: Settings) -> None:
+    """Trust these settings from now on, in whichever folder they are."""
+    if _outside(settings):
+        with optional_output("this run will need --trust to open"):
+            write_bytes(_mark(settings), b"")
+
+
+def _outside(settings: Settings) -> dict[str, Any]:
+    """What the settings name beyond the code that is already here."""
+    modules = {"env": qualified(settings.env), "learner": settings.agent.to_json()["kind"]}
+    files = {name: settings.env_kwargs.get(name) for name in FILE_KEYWORDS} | {"script": settings.script}
+    outside = {name: value for name, value in modules.items() if ":" in value}
+    return outside | {name: value for name, value in files.items() if value is not None}
+
+
+def _mark(settings: Settings) -> Path:
+    """Its name covers where each thing is found, so that a stranger's file of the same name is not trusted."""
+    outside = _outside(settings)
+    places = {name: _place(name, str(value), settings.script) for name, value in outside.items()}
+    identity = json.dumps([qualified(settings.env), settings.env_kwargs, outside, places], sort_keys=True)
+    return data_folder() / "trusted" / sha256(identity.encode()).hexdigest()
+
+
+def _place(name: str, value: str, script: str | None) -> str | None:
+    with suppress(OSError, ValueError):
+        if name not in ("env", "learner"):
+            path = os.path.realpath(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on "~name")
+            return path if name != "game" or Path(path).exists() else None  # A game may be a name, not a folder.
+        # A script puts its own folder first in the search. Finding a top-level package does not import it.
+        if not script and (found := find_spec(value.partition(":")[0].partition(".")[0])):
+            return found.origin or str(list(found.submodule_search_locations or ()))
+    return None
