@@ -57,18 +57,18 @@ ENVIRONMENTS = {
     ),
     "AriaOfSorrow-v0": Entry(
         "a boss fight in Aria of Sorrow, from your own ROM",
-        "retro.envs:AriaOfSorrowEnv",
-        "retro.envs:AriaOfSorrowVectorEnv",
+        "retro.env.boss_fights:AriaOfSorrowEnv",
+        "retro.env.boss_fights:AriaOfSorrowVectorEnv",
     ),
     "BossArena-v0": Entry(
         "a boss fight on our free Game Boy Advance cartridge",
-        "retro.envs:BossArenaEnv",
-        "retro.envs:BossArenaVectorEnv",
+        "retro.env.boss_fights:BossArenaEnv",
+        "retro.env.boss_fights:BossArenaVectorEnv",
     ),
     "RetroGame-v0": Entry(
         "any stable-retro integration (game=)",
-        "retro.envs:RetroGameEnv",
-        "retro.envs:RetroGameVectorEnv",
+        "retro.env.boss_fights:RetroGameEnv",
+        "retro.env.boss_fights:RetroGameVectorEnv",
     ),
 }
 # The ids that run on our own engine, with no emulator or player.

@@ -12,11 +12,11 @@ from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxA
 
 from gym_arcade.bench.figures import ROUNDS, Figure
 from gym_arcade.errors import ArcadeError
-from gym_arcade.retro.core import stable_retro
-from gym_arcade.retro.envs import BossArenaVectorEnv, RetroGameEnv
+from gym_arcade.retro.consoles import stable_retro
+from gym_arcade.retro.env.base import ARENA
+from gym_arcade.retro.env.boss_fights import BossArenaVectorEnv, RetroGameEnv
 from gym_arcade.retro.integration import SHIPPED
-from gym_arcade.retro.recipes import ARENA
-from gym_arcade.retro.session import RANDOM_STATE
+from gym_arcade.retro.process.session import RANDOM_STATE
 from gym_arcade.retro.workbench import Workbench
 
 AIRSTRIKER = "Airstriker-Genesis-v0"

@@ -6,16 +6,15 @@ from pathlib import Path
 from types import TracebackType
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import GBA, button_names, console_of
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.faults import data_faults, refuse
-from gym_arcade.retro.files import MIB, read_file, write_json
-from gym_arcade.retro.hosting import host
-from gym_arcade.retro.integration import Game, find_integration
-from gym_arcade.retro.search import Candidate, RamSearch
-from gym_arcade.retro.states import read_state
-from gym_arcade.retro.storage import Stored, store_state
-from gym_arcade.retro.task import default_state, rom_faults
+from gym_arcade.retro.consoles import GBA, button_names, console_of
+from gym_arcade.retro.integration import NameOrPath, find_integration
+from gym_arcade.retro.integration.loading import default_state, rom_faults
+from gym_arcade.retro.integration.reading import MIB, read_file, write_json
+from gym_arcade.retro.integration.states import read_state
+from gym_arcade.retro.integration.validation import data_faults, refuse
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.tools.saving import Stored, store_state
+from gym_arcade.retro.tools.search import Candidate, RamSearch
 
 BIG_ENDIAN_CONSOLES = ("Genesis", "SCD", "32x", "Saturn", "N64", "FBNeo")
 NARROW_WORDS = dict.fromkeys(("Atari2600", "Nes", "GameBoy", "GbColor", "Sms", "GameGear", "PCEngine"), 1) | {"Snes": 2}
@@ -26,7 +25,9 @@ GBA_SAVE_SIZES = {size + clock for size in (512, 2**13, 2**15, 2**16, 2**17) for
 class Workbench:
     """Starts from `state`, or else from the default state. `power_on` boots instead, with the save file `sav`."""
 
-    def __init__(self, game: Game, state: Game | None = None, *, power_on: bool = False, sav: Path | None = None):
+    def __init__(
+        self, game: NameOrPath, state: NameOrPath | None = None, *, power_on: bool = False, sav: Path | None = None
+    ):
         self.integration = find_integration(game)
         rom = self.integration.rom()
         refuse(rom_faults(self.integration))
@@ -34,7 +35,7 @@ class Workbench:
         self.buttons = button_names(self.console)
         start = state or (None if power_on or sav else default_state(self.integration))
         path = self.integration.state(start) if start else None
-        self._open: Emulator | None = host(Emulator, rom, suspects=self.integration.suspects(path, sav))
+        self._open: Emulator | None = start(Emulator, rom, untrusted=self.integration.untrusted(path, sav))
         try:
             if sav:
                 self._load_save(sav)

@@ -4,7 +4,7 @@ import itertools
 
 from gym_arcade.engine.window import load_pygame
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.retro.storage import NameTaken, Stored
+from gym_arcade.retro.tools.saving import NameTaken, Stored
 from gym_arcade.retro.workbench import Workbench
 from gym_arcade.ui.retro_pad import play
 

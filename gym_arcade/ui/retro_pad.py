@@ -6,7 +6,7 @@ from typing import Any
 
 from gym_arcade.engine.window import Window, has_display, load_pygame
 from gym_arcade.errors import ArcadeError
-from gym_arcade.retro.core import usual_keys
+from gym_arcade.retro.consoles import usual_keys
 from gym_arcade.retro.workbench import Workbench
 
 

@@ -3,8 +3,8 @@
 import re
 
 from gym_arcade.engine.window import load_pygame
-from gym_arcade.retro.inputs import Clue
-from gym_arcade.retro.search import CHANGES, RamSearch
+from gym_arcade.retro.tools.inputs import Clue
+from gym_arcade.retro.tools.search import CHANGES, RamSearch
 from gym_arcade.retro.workbench import Workbench
 from gym_arcade.ui.retro_pad import play
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import gymnasium
 import numpy as np
 
-from gym_arcade.retro.core import STOCK_DATA, stable_retro
+from gym_arcade.retro.consoles import STOCK_DATA, stable_retro
 from gym_arcade.retro.integration import SHIPPED
 
 ARENA = SHIPPED / "BossArena-GbAdvance"

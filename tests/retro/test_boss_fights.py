@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import stable_retro
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.importing import import_file
-from gym_arcade.retro.recipes import boss_arena
-from gym_arcade.retro.referee import Referee
+from gym_arcade.retro.consoles import stable_retro
+from gym_arcade.retro.env.base import boss_arena
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.evaluator import ScenarioEvaluator
+from gym_arcade.retro.tools.importing import import_file
 from tests.retro import games
 from tests.retro.games import ARIA, BOSS, BOSS_HP, GAME_MODE, PLAYER_HP, UP, at_random, make, play, skilled, stock
 
@@ -24,11 +24,11 @@ def judged(*frames, **keywords):
     task = boss_arena(**keywords).task
     with closing(Emulator(task.rom)) as emulator:
         emulator.restore(task.state)
-        referee, verdicts = Referee(task, emulator), []
+        evaluator, verdicts = ScenarioEvaluator(task, emulator), []
         for writes in frames:
             for write in writes:
                 emulator.data.memory.assign(*write)
-            verdicts.append((*referee.judge(), bool(referee.variables()["won"])))
+            verdicts.append((*evaluator.evaluate(), bool(evaluator.variables()["won"])))
         return verdicts
 
 

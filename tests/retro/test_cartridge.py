@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from gym_arcade.retro.inputs import read_inputs
+from gym_arcade.retro.tools.inputs import read_inputs
 from gym_arcade.retro.workbench import Workbench
 from tests.retro.games import ARENA, ARIA, BOSS, BOSS_HP, SLOT, arena_state, at_random, make, play, skilled
 

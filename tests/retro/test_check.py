@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro import hosting
-from gym_arcade.retro.checker import check
-from gym_arcade.retro.faults import data_faults, metadata_faults
-from gym_arcade.retro.scenario import scenario_faults
+from gym_arcade.retro.integration.scenario import scenario_faults
+from gym_arcade.retro.integration.validation import data_faults, metadata_faults
+from gym_arcade.retro.process import workers
+from gym_arcade.retro.tools.check import check
 from tests.retro.games import ARENA, BOSS_HP, arena_copy, arena_state, make, stand_in_for_aria
 
 SOUND = {
@@ -106,7 +106,7 @@ def test_check_names_each_trap_and_the_environment_refuses_it(tmp_path, file, co
     ],
 )
 def test_broken_lua_is_a_fault_and_no_crash(tmp_path, monkeypatch, source, cause):
-    monkeypatch.setattr(hosting, "SECONDS_A_FRAME", 0.5)
+    monkeypatch.setattr(workers, "SECONDS_A_FRAME", 0.5)
     folder = arena_copy(tmp_path, {"scripts": ["pay.lua"], "reward": {"script": "pay"}})
     (folder / "pay.lua").write_text(source)
     assert cause in check(folder, frames=10).faults[0]

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro import roms, states
-from gym_arcade.retro.importing import import_file, scaffold
+from gym_arcade.retro.integration import roms, states
+from gym_arcade.retro.tools.importing import import_file, scaffold
 from tests.retro.games import AIRSTRIKER, ARENA, ARIA, BOSS, arena_copy, arena_state, boss_moved, make
 
 ROM = (ARENA / "rom.gba").read_bytes()

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from gym_arcade.errors import ArcadeError
-from gym_arcade.retro import hosting
-from gym_arcade.retro.checker import check
-from gym_arcade.retro.importing import import_file
+from gym_arcade.retro.process import workers
+from gym_arcade.retro.tools.check import check
+from gym_arcade.retro.tools.importing import import_file
 from tests.mutations import mutate_bytes, mutate_json
 from tests.retro.games import ARENA, arena_copy, arena_state, make
 
@@ -53,7 +53,7 @@ def damage(path, rng):
     "file", ["data.json", "scenario.json", "metadata.json", "script.lua", "rom.sha", "rom.gba", "CinderWarden.state"]
 )
 def test_an_integration_with_one_damaged_file(tmp_path, monkeypatch, file):
-    monkeypatch.setattr(hosting, "SECONDS_A_FRAME", 1)
+    monkeypatch.setattr(workers, "SECONDS_A_FRAME", 1)
     for seed in range(20 if file.endswith(".json") else 8):
         monkeypatch.setenv("GYM_ARCADE_DATA", str(tmp_path / str(seed)))
         plain = PLAIN if seed % 2 and file in ("data.json", "scenario.json") else None

@@ -12,9 +12,9 @@ from gymnasium.error import ClosedEnvironmentError
 from gymnasium.vector import AsyncVectorEnv
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro import hosting
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.hosting import WorkerDied, host
+from gym_arcade.retro.process import workers
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.workers import WorkerDied, start
 from tests.retro.games import ARENA, arena_copy, make, make_vec
 
 ID = "gym_arcade:gym_arcade/BossArena-v0"
@@ -76,7 +76,7 @@ def test_each_game_has_a_process_and_a_dead_one_is_an_error():
 
 def test_a_users_own_file_is_run_apart_and_blamed_for_a_crash(tmp_path):
     with make() as shipped:
-        assert not isinstance(shipped.unwrapped._session, hosting.Worker)
+        assert not isinstance(shipped.unwrapped._session, workers.EmulatorWorker)
     with make(state=shutil.copy(ARENA / "CinderWarden.state", tmp_path / "Mine.state")) as env:
         os.kill(env.unwrapped._session.pid, signal.SIGABRT)
         with pytest.raises(WorkerDied, match=r"^Mine.state crashes the emulator"):
@@ -84,8 +84,8 @@ def test_a_users_own_file_is_run_apart_and_blamed_for_a_crash(tmp_path):
 
 
 def test_a_long_series_of_frames_is_no_hang(monkeypatch):
-    monkeypatch.setattr(hosting, "SECONDS_A_FRAME", 0.2)
-    with closing(host(Emulator, ARENA / "rom.gba", suspects=["rom.gba"])) as emulator:
+    monkeypatch.setattr(workers, "SECONDS_A_FRAME", 0.2)
+    with closing(start(Emulator, ARENA / "rom.gba", untrusted=["rom.gba"])) as emulator:
         emulator.press(frames=4000)
         assert emulator.screen().any()
 
@@ -105,7 +105,7 @@ def test_a_long_series_of_frames_is_no_hang(monkeypatch):
     ],
 )
 def test_a_size_past_a_limit_is_refused_before_the_workers_start(monkeypatch, count, keywords, limit):
-    monkeypatch.setattr(hosting, "MAX_WORKERS", 2 + sum(worker.close.alive for worker in hosting.Worker._made))
+    monkeypatch.setattr(workers, "MAX_WORKERS", 2 + sum(worker.close.alive for worker in workers.EmulatorWorker._made))
     with pytest.raises(InvalidInput, match=limit):
         make_vec(count, **keywords)
     gc.collect()
@@ -133,6 +133,6 @@ def test_a_fault_found_in_a_worker_reaches_the_user(tmp_path):
 
 
 def test_the_reply_to_an_interrupted_call_is_not_taken_for_the_next():
-    with closing(host(Emulator, ARENA / "rom.gba", suspects=["rom.gba"])) as emulator:
+    with closing(start(Emulator, ARENA / "rom.gba", untrusted=["rom.gba"])) as emulator:
         emulator.send("screen")
         assert emulator.frame_rate() == pytest.approx(59.7275, abs=1e-3)

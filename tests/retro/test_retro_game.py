@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import STOCK_DATA, button_names
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.faults import data_faults
-from gym_arcade.retro.frames import write_grey
+from gym_arcade.retro.consoles import STOCK_DATA, button_names
 from gym_arcade.retro.integration import find_integration, installed
-from gym_arcade.retro.referee import watched_variables
-from gym_arcade.retro.scenario import scenario_faults
-from gym_arcade.retro.task import is_excused
+from gym_arcade.retro.integration.loading import is_excused
+from gym_arcade.retro.integration.scenario import scenario_faults
+from gym_arcade.retro.integration.validation import data_faults
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.evaluator import watched_variables
+from gym_arcade.retro.process.frames import write_grey
 from tests.retro.games import ARENA, arena_copy, make, stock
 
 ACTIONS = {"actions": [[["B"], ["RIGHT"], ["A"]]]}

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.inputs import Clue, Press, read_inputs
-from gym_arcade.retro.search import Candidate, RamSearch
+from gym_arcade.retro.tools.inputs import Clue, Press, read_inputs
+from gym_arcade.retro.tools.search import Candidate, RamSearch
 from gym_arcade.retro.workbench import Workbench
 from tests.retro.games import AIRSTRIKER, ARENA, BOSS_HP, PLAYER_HP, arena_copy
 

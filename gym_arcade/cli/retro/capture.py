@@ -23,8 +23,8 @@ def run(
         script: Play this file of inputs with no window, and save at its end. Lines are like `wait 60` or `RIGHT+B 30`.
         force: Replace a state of the same name.
     """
-    from gym_arcade.retro.inputs import Press, read_inputs
-    from gym_arcade.retro.storage import check_name_is_free, check_state_name
+    from gym_arcade.retro.tools.inputs import Press, read_inputs
+    from gym_arcade.retro.tools.saving import check_name_is_free, check_state_name
     from gym_arcade.retro.workbench import Workbench
     from gym_arcade.ui.retro_capture import capture_by_keyboard
 

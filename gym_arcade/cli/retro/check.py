@@ -7,7 +7,7 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from gym_arcade.retro.checker import Play
+    from gym_arcade.retro.tools.check import Play
 
 
 def run(game: str, /, state: str | None = None, frames: int = 3600, json: bool = False) -> None:
@@ -19,8 +19,8 @@ def run(game: str, /, state: str | None = None, frames: int = 3600, json: bool =
         frames: How long to play.
         json: Print the report as JSON.
     """
-    from gym_arcade.retro.checker import check
-    from gym_arcade.retro.inputs import MOST_FRAMES
+    from gym_arcade.retro.tools.check import check
+    from gym_arcade.retro.tools.inputs import MOST_FRAMES
 
     report = check(game, state, checks.whole("--frames", frames, 1, MOST_FRAMES))
     if json:

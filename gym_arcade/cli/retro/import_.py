@@ -13,7 +13,7 @@ def run(file: Path, /, game: str | None = None, name: str | None = None, force: 
         name: What to call a start state.
         force: Replace a file that is already there.
     """
-    from gym_arcade.retro.importing import import_file
+    from gym_arcade.retro.tools.importing import import_file
 
     print(import_file(file, game, name, force=force))
 

@@ -12,7 +12,7 @@ def run(rom: Path, /, out: Path | None = None) -> None:
         rom: The ROM, zipped or not.
         out: The new folder. By default it is named after the ROM and its console.
     """
-    from gym_arcade.retro.importing import scaffold
+    from gym_arcade.retro.tools.importing import scaffold
 
     folder = shlex.quote(str(scaffold(rom, out)))
     print(f"Made {folder}. Next:")

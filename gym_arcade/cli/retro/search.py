@@ -8,7 +8,7 @@ from gym_arcade.cli.console import parse, print_json, print_table
 from gym_arcade.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from gym_arcade.retro.search import Candidate, RamSearch
+    from gym_arcade.retro.tools.search import Candidate, RamSearch
     from gym_arcade.retro.workbench import Workbench
 
 
@@ -59,7 +59,7 @@ def run(
 
 
 def _search_by_script(bench: "Workbench", script: Path) -> "RamSearch":
-    from gym_arcade.retro.inputs import Press, read_inputs
+    from gym_arcade.retro.tools.inputs import Press, read_inputs
 
     search = bench.search()
     for step in read_inputs(script, bench.buttons, clues=True):

@@ -39,7 +39,7 @@ class Pad:
         self.chords = [frozenset(hint.keys) for hint in self.hints]
 
     def _for_console(self, env: Any, env_kwargs: dict[str, Any]) -> None:
-        from gym_arcade.retro.core import console_of, usual_keys
+        from gym_arcade.retro.consoles import console_of, usual_keys
 
         key_of = usual_keys(console_of(type(env).write_recipe(**env_kwargs).task.rom))
         chords = [tuple(key_of.get(button, button) for button in buttons) for buttons in env.action_buttons]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import CONSOLE_OF_SUFFIX, GBA
-from gym_arcade.retro.files import MIB, check_size, read_file
+from gym_arcade.retro.consoles import CONSOLE_OF_SUFFIX, GBA
 from gym_arcade.retro.integration import Integration
+from gym_arcade.retro.integration.reading import MIB, check_size, read_file
 
 LARGEST_ROM = 128 * MIB
 LARGEST_DISC = 1024 * MIB

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from gym_arcade.retro.faults import Faults, choice_faults, is_whole, object_faults, suggestion
+from gym_arcade.retro.integration.validation import Faults, choice_faults, is_whole, object_faults, suggestion
 
 MAX_ACTIONS = 2**16
 LARGEST_AMOUNT = 1e38  # Rewards are 32-bit floats.

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.faults import address_faults, data_faults
-from gym_arcade.retro.hosting import WorkerDied, host
-from gym_arcade.retro.importing import try_state
-from gym_arcade.retro.integration import Game, Integration, find_integration
-from gym_arcade.retro.session import Session, Settings
-from gym_arcade.retro.states import read_state
-from gym_arcade.retro.task import Task, default_state, file_faults, is_excused, load_task
+from gym_arcade.retro.integration import Integration, NameOrPath, find_integration
+from gym_arcade.retro.integration.loading import LoadedGame, default_state, file_faults, is_excused, load_game
+from gym_arcade.retro.integration.states import read_state
+from gym_arcade.retro.integration.validation import address_faults, data_faults
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.session import Session, SessionConfig
+from gym_arcade.retro.process.workers import WorkerDied, start
+from gym_arcade.retro.tools.importing import try_state
 
 FRAMES_AN_ACTION = 4
 
 
 @dataclass
-class Movement:
+class VariableStats:
     first: float
     last: float
     lowest: float
@@ -41,27 +41,27 @@ class Play:
     """How many frames each finished episode took."""
     gained: float = 0.0
     lost: float = 0.0
-    variables: dict[str, Movement] = field(default_factory=dict)
+    variables: dict[str, VariableStats] = field(default_factory=dict)
 
 
 @dataclass
-class Report:
+class CheckReport:
     game: str
     faults: list[str]
     warnings: list[str] = field(default_factory=list)
     play: Play | None = None
 
 
-def check(game: Game, state: Game | None = None, frames: int = 3600) -> Report:
+def check(game: NameOrPath, state: NameOrPath | None = None, frames: int = 3600) -> CheckReport:
     """Faults are what the environments refuse. Warnings are what may be meant."""
     integration = find_integration(game)
-    report = Report(integration.name, [])
+    report = CheckReport(integration.name, [])
     try:
         for fault in chain(file_faults(integration), _emulator_faults(integration)):
             (report.warnings if is_excused(fault, integration) else report.faults).append(fault)
         report.warnings += _file_warnings(integration)
         if not report.faults:
-            task = load_task(integration, state or _state_to_play(integration))
+            task = load_game(integration, state or _state_to_play(integration))
             report.play = _play(task, frames)
             report.warnings += _play_warnings(task, report.play)
             report.faults += _watch_faults(task, report.play)
@@ -79,7 +79,7 @@ def _state_to_play(integration: Integration) -> str | None:
 
 def _emulator_faults(integration: Integration) -> Iterator[str]:
     rom = integration.rom()
-    with closing(host(Emulator, rom, suspects=[rom.name])) as emulator:
+    with closing(start(Emulator, rom, untrusted=[rom.name])) as emulator:
         emulator.press()
         regions = emulator.regions()
     for path in integration.glob("*.state"):
@@ -102,11 +102,11 @@ def _file_warnings(integration: Integration) -> Iterator[str]:
         yield "rom.sha: there is none, so a wrong ROM would go unnoticed"
 
 
-def _play(task: Task, frames: int) -> Play:
+def _play(task: LoadedGame, frames: int) -> Play:
     boss = f"{task.boss.name} in slot {task.boss.slot}" if task.boss else None
     play, random = Play(task.state_name, boss, frames), np.random.default_rng(0)
-    settings = Settings(frame_skip=1, max_frames=frames + 1, screen_size=(8, 8))
-    with closing(host(Session, task, settings, suspects=task.suspects)) as session:
+    settings = SessionConfig(frame_skip=1, max_frames=frames + 1, screen_size=(8, 8))
+    with closing(start(Session, task, settings, untrusted=task.untrusted)) as session:
         action_count, age = len(session.describe().actions), 0
         for _ in range(frames):
             if age == 0:
@@ -124,17 +124,17 @@ def _play(task: Task, frames: int) -> Play:
     return play
 
 
-def _note_movements(movements: dict[str, Movement], before: Any, after: Any, declared: dict[str, Any]) -> None:
+def _note_movements(movements: dict[str, VariableStats], before: Any, after: Any, declared: dict[str, Any]) -> None:
     for name, value in sorted(after.items()):
         old = before.get(name, value)
-        movement = movements.setdefault(name, Movement(old, old, old, old))
+        movement = movements.setdefault(name, VariableStats(old, old, old, old))
         movement.last, movement.changes = value, movement.changes + (value != old)
         movement.lowest, movement.highest = min(movement.lowest, value), max(movement.highest, value)
         if (kind := declared.get(name, {}).get("type", "")[-2:]).startswith("u"):
             movement.wrapped |= value - old > 256 ** int(kind[1]) * 0.875
 
 
-def _play_warnings(task: Task, play: Play) -> Iterator[str]:
+def _play_warnings(task: LoadedGame, play: Play) -> Iterator[str]:
     if not (play.gained or play.lost):
         yield "scenario.json: reward: random play was paid nothing; look at its variables, or try more --frames"
     if not any(task.scenario.get("done", {}).get(part) for part in ("variables", "nodes", "script")):
@@ -146,7 +146,7 @@ def _play_warnings(task: Task, play: Play) -> Iterator[str]:
             yield f"data.json: info.{name}.type: it leapt from near 0 to near its top, so it may be signed (i, not u)"
 
 
-def _watch_faults(task: Task, play: Play) -> Iterator[str]:
+def _watch_faults(task: LoadedGame, play: Play) -> Iterator[str]:
     if "watch" in task.scenario:
         scenario = {key: value for key, value in task.scenario.items() if key != "watch"}
         truth = _play(replace(task, scenario=scenario), play.frames)

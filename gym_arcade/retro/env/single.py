@@ -13,15 +13,15 @@ from gymnasium.utils import EzPickle
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.window import Window
-from gym_arcade.retro.core import console_of, usual_keys
-from gym_arcade.retro.frames import Frame
-from gym_arcade.retro.hosting import host
-from gym_arcade.retro.recipes import Info, Recipe
-from gym_arcade.retro.session import Description, Session
+from gym_arcade.retro.consoles import console_of, usual_keys
+from gym_arcade.retro.env.base import Info, Recipe
+from gym_arcade.retro.process.frames import Frame
+from gym_arcade.retro.process.session import Description, Session
+from gym_arcade.retro.process.workers import start
 from gym_arcade.traits import Traits
 
 
-class View:
+class EmulatorBase:
     """What both views tell about their game."""
 
     write_recipe: ClassVar[Callable[..., Recipe]]
@@ -51,14 +51,14 @@ def game_seed(generator: np.random.Generator) -> int:
     return int(generator.integers(2**32))
 
 
-class EmulatorEnv(View, gymnasium.Env[Any, Any], EzPickle):
-    """Runs in this process or in a worker, as `host` decides. A copy starts afresh."""
+class EmulatorEnv(EmulatorBase, gymnasium.Env[Any, Any], EzPickle):
+    """Runs in this process or in a worker, as `start` decides. A copy starts afresh."""
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         EzPickle.__init__(self, render_mode=render_mode, **keywords)
         self.render_mode = checks.render_mode(render_mode)
         recipe = type(self).write_recipe(**keywords)
-        session = host(Session, recipe.task, recipe.settings, suspects=recipe.task.suspects)
+        session = start(Session, recipe.task, recipe.settings, untrusted=recipe.task.untrusted)
         try:
             self.observation_space = self._describe(recipe, session.describe())
         except BaseException:

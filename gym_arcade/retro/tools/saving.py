@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.bosses import find_boss
-from gym_arcade.retro.faults import data_faults, refuse
-from gym_arcade.retro.files import write_file, write_json
 from gym_arcade.retro.integration import Integration
-from gym_arcade.retro.states import pack_state, read_state
-from gym_arcade.retro.task import default_state
+from gym_arcade.retro.integration.bosses import find_boss
+from gym_arcade.retro.integration.loading import default_state
+from gym_arcade.retro.integration.reading import write_file, write_json
+from gym_arcade.retro.integration.states import pack_state, read_state
+from gym_arcade.retro.integration.validation import data_faults, refuse
 
 
 class Stored(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.states import GBA_STATE_EWRAM
+from gym_arcade.retro.integration.states import GBA_STATE_EWRAM
 
 EWRAM = 0x02000000
 ENTITY_TABLE = 0x020004E4

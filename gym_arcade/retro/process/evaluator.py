@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import stable_retro
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.task import Task
+from gym_arcade.retro.consoles import stable_retro
+from gym_arcade.retro.integration.loading import LoadedGame
+from gym_arcade.retro.process.emulator import Emulator
 
 TRUE_OF_NO_CHANGE = {
     "zero": lambda reference: True,
@@ -77,10 +77,10 @@ def _functions(scenario: dict[str, Any]) -> list[str]:
     return [section["script"].removeprefix("lua:") for section in sections if "script" in section]
 
 
-class Referee:
+class ScenarioEvaluator:
     """Follows one episode, from the emulator's present frame."""
 
-    def __init__(self, task: Task, emulator: Emulator) -> None:
+    def __init__(self, task: LoadedGame, emulator: Emulator) -> None:
         scenario, variables = task.scenario, task.data["info"]
         self._memory = self._rules = stable_retro.data.GameData()
         emulator.attach(self._memory)
@@ -101,7 +101,7 @@ class Referee:
         # stable-retro never ends an episode at its reset; the first step judges again.
         self._values = None if self._rules.is_done() else [self._extract(*place) for place in self._places]
 
-    def _load(self, task: Task) -> None:
+    def _load(self, task: LoadedGame) -> None:
         """stable-retro reads only files, so it is given clean copies."""
         with tempfile.TemporaryDirectory(prefix="gym-arcade-") as name:
             data, scenario = Path(name, "data.json"), Path(name, "scenario.json")
@@ -118,7 +118,7 @@ class Referee:
             if not loaded:
                 raise InvalidInput(f"stable-retro cannot read {task.game}; run `gym-arcade retro check` on it")
 
-    def judge(self) -> tuple[float, bool]:
+    def evaluate(self) -> tuple[float, bool]:
         """The reward of the frame that has just run, and whether it ended the episode."""
         extract = self._extract
         values = [extract(*place) for place in self._places]

@@ -10,12 +10,12 @@ import platformdirs
 
 import gym_arcade.integrations
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import CONSOLE_OF_SUFFIX, STOCK_DATA
-from gym_arcade.retro.faults import metadata_faults
-from gym_arcade.retro.files import expanded, is_file, read_json, read_text
+from gym_arcade.retro.consoles import CONSOLE_OF_SUFFIX, STOCK_DATA
+from gym_arcade.retro.integration.reading import expanded, is_file, read_json, read_text
+from gym_arcade.retro.integration.validation import metadata_faults
 
 SHIPPED = Path(gym_arcade.integrations.__file__).parent
-Game = str | os.PathLike[str]
+NameOrPath = str | os.PathLike[str]
 
 
 def user_folder() -> Path:
@@ -43,7 +43,7 @@ class Integration:
         path = self.find(file)
         return path is not None and path.is_relative_to(STOCK_DATA)
 
-    def suspects(self, *files: Path | None) -> tuple[str, ...]:
+    def untrusted(self, *files: Path | None) -> tuple[str, ...]:
         """Those of the ROM and these files that might crash a core, since no installed package vouches for them."""
         vouchers = {self.rom(): self.find("rom.sha") or self.rom()} | {path: path for path in files if path}
         return tuple(path.name for path, by in vouchers.items() if not {SHIPPED, STOCK_DATA} & set(by.parents))
@@ -84,7 +84,7 @@ class Integration:
             cure += f", then save a start state with `gym-arcade retro capture {self.name}`"
         raise InvalidInput(f"{self.name} has no ROM; {cure}")
 
-    def state(self, state: Game) -> Path:
+    def state(self, state: NameOrPath) -> Path:
         """A start state, given its name or its path."""
         name = os.fspath(state)
         if path := self.find(f"{name.removesuffix('.state')}.state"):
@@ -109,7 +109,7 @@ def installed() -> dict[str, Integration]:
     return {name: Integration(name, tuple(folders[name])) for name in sorted(folders)}
 
 
-def find_integration(game: Game) -> Integration:
+def find_integration(game: NameOrPath) -> Integration:
     """An integration by its folder, or by a name whose console and version may be left off."""
     if not isinstance(game, str | os.PathLike) or not game:
         raise InvalidInput(f"game must be an integration's name or folder, not {game!r}")

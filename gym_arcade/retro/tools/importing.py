@@ -5,20 +5,20 @@ from contextlib import closing
 from pathlib import Path
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import GBA, STOCK_DATA
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.files import write_file, write_json
-from gym_arcade.retro.hosting import WorkerDied, host
-from gym_arcade.retro.integration import Game, Integration, find_integration, installed
-from gym_arcade.retro.roms import GBA_NAME, Rom, gba_title, mismatch, read_rom
-from gym_arcade.retro.states import GBA_STATE_NAME, check_gba_state, is_mgba_state, read_state
-from gym_arcade.retro.storage import NameTaken, Stored, store_state
+from gym_arcade.retro.consoles import GBA, STOCK_DATA
+from gym_arcade.retro.integration import Integration, NameOrPath, find_integration, installed
+from gym_arcade.retro.integration.reading import write_file, write_json
+from gym_arcade.retro.integration.roms import GBA_NAME, Rom, gba_title, mismatch, read_rom
+from gym_arcade.retro.integration.states import GBA_STATE_NAME, check_gba_state, is_mgba_state, read_state
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.workers import WorkerDied, start
+from gym_arcade.retro.tools.saving import NameTaken, Stored, store_state
 
 TRIAL_FRAMES = 10
 STATE_SUFFIX = re.compile(r"\.(state\d*|ss\d|gz)", re.IGNORECASE)
 
 
-def import_file(path: Path, game: Game | None = None, name: str | None = None, *, force: bool = False) -> Stored:
+def import_file(path: Path, game: NameOrPath | None = None, name: str | None = None, *, force: bool = False) -> Stored:
     """Copy a ROM or a start state to where its integration will find it."""
     integration = None if game is None else find_integration(game)
     if path.suffix.lower() in (".sav", ".srm"):
@@ -89,7 +89,7 @@ def _import_state(path: Path, integration: Integration | None, name: str | None,
 
 def try_state(rom: Path, state: bytes, name: str) -> None:
     """Load a state and play on from it, in a worker, which a damaged one may crash."""
-    with closing(host(Emulator, rom, suspects=[name])) as emulator:
+    with closing(start(Emulator, rom, untrusted=[name])) as emulator:
         emulator.load_state(state, name)
         emulator.press(frames=TRIAL_FRAMES)
 
@@ -110,7 +110,7 @@ def scaffold(path: Path, folder: Path | None = None) -> Path:
     else:
         write_file(target, rom.content)
     try:
-        with closing(host(Emulator, target.absolute(), suspects=[rom.name])) as emulator:
+        with closing(start(Emulator, target.absolute(), untrusted=[rom.name])) as emulator:
             emulator.press(frames=TRIAL_FRAMES)
     except (InvalidInput, WorkerDied):
         target.unlink()

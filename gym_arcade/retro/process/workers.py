@@ -1,6 +1,6 @@
 """Running an emulator's owner in a worker: stable-retro allows one emulator a process, and a bad file can crash it.
 
-Workers are forked from a `nursery`, so they start at once and share their libraries' memory. It is a plain subprocess:
+Workers are forked from a `forkserver`, so they start at once and share their libraries' memory. It is a plain subprocess:
 daemonic processes, such as other libraries' vector workers, may start one, though not a `multiprocessing` child.
 """
 
@@ -19,7 +19,7 @@ from functools import cache, partial
 from typing import IO, Any, ClassVar, TypeVar, cast
 
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.retro.emulator import EmulatorInUse
+from gym_arcade.retro.process.emulator import EmulatorInUse
 
 Owner = TypeVar("Owner")
 MAX_WORKERS = 512
@@ -32,7 +32,7 @@ import os, signal, socket, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 sys.path[:] = sys.argv[2:]
 import {__package__}.session
-from {__package__}.nursery import run
+from {__package__}.forkserver import run
 run(socket.socket(fileno=int(sys.argv[1])))
 os._exit(0)
 """
@@ -42,12 +42,12 @@ class WorkerDied(ArcadeError, RuntimeError):
     """An emulator's process crashed, hung or was killed."""
 
 
-def host(owner: Callable[..., Owner], *args: Any, suspects: Sequence[str]) -> Owner:
+def start(owner: Callable[..., Owner], *args: Any, untrusted: Sequence[str]) -> Owner:
     """`owner(*args)`, in this process if its emulator is free and no file is a suspect, or else in a worker."""
-    if not suspects:
+    if not untrusted:
         with suppress(EmulatorInUse):
             return owner(*args)
-    worker = Worker(suspects)
+    worker = EmulatorWorker(untrusted)
     try:
         worker.call(owner, *args)
     except BaseException:
@@ -56,18 +56,18 @@ def host(owner: Callable[..., Owner], *args: Any, suspects: Sequence[str]) -> Ow
     return cast(Owner, worker)
 
 
-class Worker:
+class EmulatorWorker:
     """Stands in for an object in another process. Call its methods, or `send` now and `receive` later.
 
-    `suspects` names the files to blame if it crashes or hangs.
+    `untrusted` names the files to blame if it crashes or hangs.
     """
 
-    _made: ClassVar["weakref.WeakSet[Worker]"] = weakref.WeakSet()
+    _made: ClassVar["weakref.WeakSet[EmulatorWorker]"] = weakref.WeakSet()
 
-    def __init__(self, suspects: Sequence[str]) -> None:
+    def __init__(self, untrusted: Sequence[str]) -> None:
         if sum(worker.close.alive for worker in self._made) >= MAX_WORKERS:
             raise InvalidInput(f"this process has reached the limit of {MAX_WORKERS} emulators; close some first")
-        self._suspects, self._sent = " or ".join(suspects) or "this game", 0
+        self._untrusted, self._sent = " or ".join(untrusted) or "this game", 0
         self._exit_code: int | None = None
         self._requests, self._replies = _pipes_to_new_worker()
         try:
@@ -108,10 +108,10 @@ class Worker:
         killer, cure = -(self._exit_code or 0), "look for a damaged file, and copy or capture it again"
         if killer == signal.SIGVTALRM:
             return (
-                f"{self._suspects} hangs the emulator ({SECONDS_A_FRAME} s on one frame); end any Lua loop, or {cure}"
+                f"{self._untrusted} hangs the emulator ({SECONDS_A_FRAME} s on one frame); end any Lua loop, or {cure}"
             )
         if killer in CRASHES:
-            return f"{self._suspects} crashes the emulator ({signal.strsignal(killer)}); {cure}"
+            return f"{self._untrusted} crashes the emulator ({signal.strsignal(killer)}); {cure}"
         return f"the emulator's process died (exit code {self._exit_code}); make the environment again"
 
 
@@ -121,16 +121,16 @@ def write(pipe: IO[bytes], message: Any) -> None:
 
 
 def _pipes_to_new_worker() -> tuple[IO[bytes], IO[bytes]]:
-    if _nursery(os.getpid())[0].poll() is not None:
-        _nursery.cache_clear()
+    if _forkserver(os.getpid())[0].poll() is not None:
+        _forkserver.cache_clear()
     (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
     with os.fdopen(their_input), os.fdopen(their_output, "wb"):
-        socket.send_fds(_nursery(os.getpid())[1], [b"\0"], [their_input, their_output])
+        socket.send_fds(_forkserver(os.getpid())[1], [b"\0"], [their_input, their_output])
     return os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
 
 
 @cache
-def _nursery(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
+def _forkserver(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
     """Each process starts its own when it first needs one. It ends when that process does, or the line closes."""
     ours, theirs = socket.socketpair()
     with theirs:

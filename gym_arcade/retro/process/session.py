@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.core import console_info, console_of, stable_retro
-from gym_arcade.retro.emulator import Emulator
-from gym_arcade.retro.faults import address_faults, refuse
-from gym_arcade.retro.frames import Frame, write_grey
-from gym_arcade.retro.referee import Referee
-from gym_arcade.retro.task import Task
+from gym_arcade.retro.consoles import console_info, console_of, stable_retro
+from gym_arcade.retro.integration.loading import LoadedGame
+from gym_arcade.retro.integration.validation import address_faults, refuse
+from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.evaluator import ScenarioEvaluator
+from gym_arcade.retro.process.frames import Frame, write_grey
 
 Buttons = tuple[str, ...]
 Step = tuple[Frame, float, bool, bool, dict[str, Any]]
@@ -22,7 +22,7 @@ RANDOM_STATE = "random_state"
 
 
 @dataclass(frozen=True)
-class Settings:
+class SessionConfig:
     frame_skip: int
     max_frames: int
     screen_size: tuple[int, int] | None = None
@@ -39,7 +39,7 @@ class Description(NamedTuple):
 
 
 class Session:
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, task: LoadedGame, settings: SessionConfig) -> None:
         self._task, self._settings = task, settings
         self._movie: Any = None
         self._shared: Frame | None = None
@@ -62,20 +62,20 @@ class Session:
         self._begin(self._state)
         self._actions = settings.actions or self._scenario_actions()
         self._masks = [emulator.mask(buttons) for buttons in self._actions]
-        self._crop, self._turns = self._referee.crop(), emulator.core.get_rotation()
+        self._crop, self._turns = self._evaluator.crop(), emulator.core.get_rotation()
         height, width, _ = self.screen().shape
         if not height * width:
             raise InvalidInput("scenario.json: crop: leaves nothing of the screen; give left, top, width and height")
         self._size = settings.screen_size or (height, width)
         emulator.press()
-        if self._referee.judge()[1]:
+        if self._evaluator.evaluate()[1]:
             raise InvalidInput(
                 f"scenario.json: done: is true as soon as {task.state_name} starts; change it, or capture a later state"
             )
 
     def _scenario_actions(self) -> tuple[Buttons, ...]:
         names = console_info(console_of(self._task.rom))["buttons"]
-        choices = itertools.product(*reversed(self._referee.action_groups()))
+        choices = itertools.product(*reversed(self._evaluator.action_groups()))
         return tuple(
             tuple(name for bit, name in enumerate(names) if any(mask >> bit & 1 for mask in masks)) for masks in choices
         )
@@ -91,7 +91,7 @@ class Session:
         if self._settings.record:
             self._start_recording(self._settings.record, state)
         self._frames_left = self._settings.max_frames
-        return self._observe(), self._referee.variables()
+        return self._observe(), self._evaluator.variables()
 
     def _seeded_state(self, seed: int) -> bytes:
         """The seed goes into a state of its own, so that a recording needs nothing else."""
@@ -109,7 +109,7 @@ class Session:
         self._emulator.restore(state)
         self._emulator.write_save_ram(self._save_ram)
         self._emulator.press()
-        self._referee = Referee(self._task, self._emulator)
+        self._evaluator = ScenarioEvaluator(self._task, self._emulator)
 
     def step(self, action: int) -> Step:
         mask, reward, terminated = self._masks[action], 0.0, False
@@ -119,14 +119,14 @@ class Session:
                 self._record_frame(mask)
             self._emulator.core.step()
             self._frames_left -= 1
-            paid, terminated = self._referee.judge()
+            paid, terminated = self._evaluator.evaluate()
             reward += paid
             if terminated:
                 break
         truncated = not (terminated or self._frames_left)
         if terminated or truncated:
             self._end_recording()
-        return self._observe(), reward, terminated, truncated, self._referee.variables()
+        return self._observe(), reward, terminated, truncated, self._evaluator.variables()
 
     def screen(self) -> Frame:
         """In colour, at the console's size."""
@@ -170,6 +170,6 @@ class Session:
 
     def close(self) -> None:
         self._end_recording()
-        # The referee reads the emulator's memory directly, so it must not outlive it.
-        vars(self).pop("_referee", None)
+        # The evaluator reads the emulator's memory directly, so it must not outlive it.
+        vars(self).pop("_evaluator", None)
         self._emulator.close()

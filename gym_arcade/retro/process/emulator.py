@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.retro.core import GBA, console_info, console_of, stable_retro
-from gym_arcade.retro.faults import GBA_SAVE_RAM
-from gym_arcade.retro.roms import GBA_NAME
-from gym_arcade.retro.states import check_gba_state
+from gym_arcade.retro.consoles import GBA, console_info, console_of, stable_retro
+from gym_arcade.retro.integration.roms import GBA_NAME
+from gym_arcade.retro.integration.states import check_gba_state
+from gym_arcade.retro.integration.validation import GBA_SAVE_RAM
 
 GBA_WORK_RAM = (0x02000000, 0x03000000)
 GBA_SPRITE_TABLE = 0x07000000

@@ -6,8 +6,8 @@ import zlib
 from pathlib import Path
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.files import MIB, check_size, read_file
-from gym_arcade.retro.roms import gba_title
+from gym_arcade.retro.integration.reading import MIB, check_size, read_file
+from gym_arcade.retro.integration.roms import gba_title
 
 LARGEST_STATE = 64 * MIB
 GZIP_MAGIC = b"\x1f\x8b"

@@ -11,16 +11,16 @@ from gymnasium.vector import AutoresetMode
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
-from gym_arcade.retro.frames import Frame
-from gym_arcade.retro.hosting import Worker
-from gym_arcade.retro.recipes import Info, Recipe
-from gym_arcade.retro.session import Session
-from gym_arcade.retro.views import View, game_seed
+from gym_arcade.retro.env.base import Info, Recipe
+from gym_arcade.retro.env.single import EmulatorBase, game_seed
+from gym_arcade.retro.process.frames import Frame
+from gym_arcade.retro.process.session import Session
+from gym_arcade.retro.process.workers import EmulatorWorker
 
 MAX_EMULATORS = 256
 
 
-class EmulatorVectorEnv(View, AutoresetVectorEnv):
+class EmulatorVectorEnv(EmulatorBase, AutoresetVectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
@@ -30,7 +30,7 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
         render_mode: str | None = None,
         **keywords: Any,
     ) -> None:
-        self._workers: list[Worker] = []
+        self._workers: list[EmulatorWorker] = []
         self.render_mode = checks.render_mode(render_mode)
         self._max_steps = checks.max_episode_steps(max_episode_steps)
         num_envs = checks.whole("num_envs", num_envs, 1, MAX_EMULATORS)
@@ -54,7 +54,7 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
     def _start_workers(self, count: int, recipe: Recipe) -> None:
         running = len(self._workers)
         for _ in range(count):
-            self._workers.append(Worker(recipe.task.suspects))
+            self._workers.append(EmulatorWorker(recipe.task.untrusted))
             self._workers[-1].send(Session, recipe.task, recipe.settings)
         for worker in self._workers[running:]:
             worker.receive()
@@ -128,7 +128,7 @@ class EmulatorVectorEnv(View, AutoresetVectorEnv):
             worker.send("screen")
         return tuple(worker.receive() for worker in self._workers)
 
-    def _open_workers(self) -> list[Worker]:
+    def _open_workers(self) -> list[EmulatorWorker]:
         if not self._workers:
             raise ClosedEnvironmentError("these environments are closed; make new ones")
         return self._workers

@@ -9,10 +9,10 @@ from typing import Any
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.files import expanded, is_file
-from gym_arcade.retro.integration import Game, Integration, find_integration, installed
-from gym_arcade.retro.session import Settings
-from gym_arcade.retro.task import Task, load_task
+from gym_arcade.retro.integration import Integration, NameOrPath, find_integration, installed
+from gym_arcade.retro.integration.loading import LoadedGame, load_game
+from gym_arcade.retro.integration.reading import expanded, is_file
+from gym_arcade.retro.process.session import SessionConfig
 
 ARIA = "AriaOfSorrow-GbAdvance"
 ARENA = "BossArena-GbAdvance"
@@ -33,8 +33,8 @@ Info = dict[str, Any]
 
 @dataclass(frozen=True)
 class Recipe:
-    task: Task
-    settings: Settings
+    task: LoadedGame
+    settings: SessionConfig
     frame_stack: int
     action_names: tuple[str, ...] | None = None
     report: Callable[[Info], Info] = dict
@@ -52,15 +52,15 @@ def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> Recipe:
 
 
 def retro_game(
-    game: Game | Integration | None = None,
-    state: Game | None = None,
+    game: NameOrPath | Integration | None = None,
+    state: NameOrPath | None = None,
     *,
     frame_skip: int = 2,
     frame_stack: int = 2,
     screen_size: tuple[int, int] | None = None,
     max_frames: int = 30 * MINUTE,
     noop_max: int = 0,
-    record: Game | None = None,
+    record: NameOrPath | None = None,
     **unknown: Any,
 ) -> Recipe:
     checks.keywords(unknown, ("game", *SHARED_KEYWORDS))
@@ -70,7 +70,7 @@ def retro_game(
         raise InvalidInput(f"state must be a start state's name or path, not {state!r}")
     if record is not None and not (record and isinstance(record, str | os.PathLike) and not is_file(expanded(record))):
         raise InvalidInput(f"record must be the folder for the .bk2 files, not {record!r}")
-    settings = Settings(
+    settings = SessionConfig(
         frame_skip=checks.frame_skip(frame_skip),
         max_frames=checks.whole("max_frames", max_frames),
         screen_size=None if screen_size is None else checks.screen_size(screen_size),
@@ -78,11 +78,11 @@ def retro_game(
         record=None if record is None else expanded(record).absolute(),
     )
     integration = game if isinstance(game, Integration) else find_integration(game)
-    return Recipe(load_task(integration, state), settings, checks.frame_stack(frame_stack))
+    return Recipe(load_game(integration, state), settings, checks.frame_stack(frame_stack))
 
 
 def _boss_fight(
-    game: str, boss: str, state: Game | None = None, damage_penalty: float = 0.0, **keywords: Any
+    game: str, boss: str, state: NameOrPath | None = None, damage_penalty: float = 0.0, **keywords: Any
 ) -> Recipe:
     integration = installed()[game]
     if not (bosses := integration.metadata().get("bosses")):

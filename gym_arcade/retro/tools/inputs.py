@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.files import read_text
-from gym_arcade.retro.search import CHANGES
+from gym_arcade.retro.integration.reading import read_text
+from gym_arcade.retro.tools.search import CHANGES
 
 MOST_FRAMES = 1_000_000
 

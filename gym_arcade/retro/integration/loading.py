@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.bosses import Boss, find_boss
-from gym_arcade.retro.core import GBA, button_names, console_of
-from gym_arcade.retro.faults import Faults, data_faults, refuse
-from gym_arcade.retro.files import LARGEST_TEXT, read_file
-from gym_arcade.retro.integration import Game, Integration
-from gym_arcade.retro.roms import LARGEST_ROM, Rom, mismatch
-from gym_arcade.retro.scenario import scenario_faults
-from gym_arcade.retro.states import check_gba_state, read_state
+from gym_arcade.retro.consoles import GBA, button_names, console_of
+from gym_arcade.retro.integration import Integration, NameOrPath
+from gym_arcade.retro.integration.bosses import Boss, find_boss
+from gym_arcade.retro.integration.reading import LARGEST_TEXT, read_file
+from gym_arcade.retro.integration.roms import LARGEST_ROM, Rom, mismatch
+from gym_arcade.retro.integration.scenario import scenario_faults
+from gym_arcade.retro.integration.states import check_gba_state, read_state
+from gym_arcade.retro.integration.validation import Faults, data_faults, refuse
 
 
 @dataclass(frozen=True)
-class Task:
+class LoadedGame:
     game: str
     rom: Path
     state_name: str
@@ -28,14 +28,14 @@ class Task:
     scripts: tuple[tuple[str, bytes], ...]
     """The names and sources of the Lua files that the scenario lists, in order."""
     is_stock: bool
-    suspects: tuple[str, ...]
+    untrusted: tuple[str, ...]
     """The user's own files among those that the core runs."""
 
-    def with_script(self, source: str) -> "Task":
+    def with_script(self, source: str) -> "LoadedGame":
         return replace(self, scripts=(*self.scripts, ("the keywords", source.encode())))
 
 
-def load_task(integration: Integration, state: Game | None = None) -> Task:
+def load_game(integration: Integration, state: NameOrPath | None = None) -> LoadedGame:
     """The integration from `state`, or else from its default state."""
     rom = integration.rom()
     refuse(fault for fault in file_faults(integration) if not is_excused(fault, integration))
@@ -46,7 +46,7 @@ def load_task(integration: Integration, state: Game | None = None) -> Task:
     if path and content and metadata.get("bosses") and console_of(rom) == GBA:
         check_gba_state(content, path.name)
         boss = find_boss(content, path.name, metadata["bosses"])
-    return Task(
+    return LoadedGame(
         game=integration.name,
         rom=rom,
         state_name=path.stem if path else "PowerOn",
@@ -56,7 +56,7 @@ def load_task(integration: Integration, state: Game | None = None) -> Task:
         scenario=scenario,
         scripts=tuple((script.name, read_file(script, LARGEST_TEXT)) for script in lua),
         is_stock=integration.is_stock("data.json"),
-        suspects=integration.suspects(path, *lua),
+        untrusted=integration.untrusted(path, *lua),
     )
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from gym_arcade.retro.recipes import aria_of_sorrow, boss_arena, retro_game
-from gym_arcade.retro.vector import EmulatorVectorEnv
-from gym_arcade.retro.views import EmulatorEnv
+from gym_arcade.retro.env.base import aria_of_sorrow, boss_arena, retro_game
+from gym_arcade.retro.env.single import EmulatorEnv
+from gym_arcade.retro.env.vector import EmulatorVectorEnv
 
 BOSS_FIGHT = replace(
     EmulatorEnv.traits, game="Boss fight", win_key="won", gauges=(("hero", "player_hp"), ("boss", "boss_hp"))

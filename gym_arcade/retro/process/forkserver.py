@@ -1,4 +1,4 @@
-"""The far side of `hosting`: a process that loads the libraries once, and forks a worker whenever it is sent two pipes.
+"""The far side of `workers`: a process that loads the libraries once, and forks a worker whenever it is sent two pipes.
 
 Down the reply pipe go the worker's pid, then (number, result) for each request, then its exit code.
 """
@@ -17,8 +17,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from gym_arcade.retro.frames import write_grey
-from gym_arcade.retro.hosting import write
+from gym_arcade.retro.process.frames import write_grey
+from gym_arcade.retro.process.workers import write
 
 SECONDS_AWAKE = 0.0005
 
@@ -29,7 +29,7 @@ def run(line: socket.socket) -> None:
     line.setblocking(True)
     while pipes := socket.recv_fds(line, 1, 2)[1]:
         with os.fdopen(pipes[0], "rb") as requests, os.fdopen(pipes[1], "wb") as replies:
-            _fork(_mind, line, requests, replies)
+            _fork(_supervise, line, requests, replies)
 
 
 def _fork(life: Callable[..., None], *args: Any) -> int:
@@ -44,7 +44,7 @@ def _fork(life: Callable[..., None], *args: Any) -> int:
         os._exit(1)
 
 
-def _mind(line: socket.socket, requests: IO[bytes], replies: IO[bytes]) -> None:
+def _supervise(line: socket.socket, requests: IO[bytes], replies: IO[bytes]) -> None:
     """Only a parent can learn how a process ended, so each worker has one that waits to tell."""
     line.close()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)

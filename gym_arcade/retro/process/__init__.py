@@ -1,0 +1,1 @@
+"""One emulator, the game that plays on it, and the worker processes that run further ones."""

@@ -1,0 +1,1 @@
+"""What the `gym-arcade retro` commands do: new, import, capture, search and check."""
