@@ -67,8 +67,8 @@ ENVIRONMENTS = {
     ),
     "RetroGame-v0": Entry(
         "any stable-retro integration (game=)",
-        "retro.env.boss_fights:RetroGameEnv",
-        "retro.env.boss_fights:RetroGameVectorEnv",
+        "retro.env.single:RetroGameEnv",
+        "retro.env.vector:RetroGameVectorEnv",
     ),
 }
 # The ids that run on our own engine, with no emulator or player.

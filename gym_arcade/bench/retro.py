@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -13,8 +13,8 @@ from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxA
 from gym_arcade.bench.figures import ROUNDS, Figure
 from gym_arcade.errors import ArcadeError
 from gym_arcade.retro.consoles import stable_retro
-from gym_arcade.retro.env.base import ARENA
-from gym_arcade.retro.env.boss_fights import BossArenaVectorEnv, RetroGameEnv
+from gym_arcade.retro.env.boss_fights import ARENA, BossArenaVectorEnv
+from gym_arcade.retro.env.single import RetroGameEnv
 from gym_arcade.retro.integration import SHIPPED
 from gym_arcade.retro.process.session import RANDOM_STATE
 from gym_arcade.retro.workbench import Workbench
@@ -23,15 +23,8 @@ AIRSTRIKER = "Airstriker-Genesis-v0"
 FRAME_SKIP = 4
 
 
-class Comparison(NamedTuple):
-    """In steps a second."""
-
-    ours: float
-    stock: float
-
-
-def beside_stock(game: str = ARENA, steps: int = 1000) -> Comparison:
-    """Both play the same actions, and must be paid and ended alike. This process's emulator must be free."""
+def beside_stock(game: str = ARENA, steps: int = 1000) -> tuple[float, float]:
+    """Our steps a second and stock's, which must be paid and ended alike. This process's emulator must be free."""
     random_states: list[int | None] = []
 
     def reset_ours() -> None:
@@ -50,7 +43,7 @@ def beside_stock(game: str = ARENA, steps: int = 1000) -> Comparison:
         stock_speed, stock_outcomes = _play(stock, reset_stock, actions)
     if our_outcomes != stock_outcomes:
         raise ArcadeError(f"{game} was paid or ended otherwise than in stock stable-retro; please report this")
-    return Comparison(our_speed, stock_speed)
+    return our_speed, stock_speed
 
 
 def _stock_env(game: str) -> gymnasium.Env[Any, Any]:

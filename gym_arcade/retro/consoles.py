@@ -1,7 +1,6 @@
 """stable-retro, imported in one place, and what it knows about each console."""
 
 from pathlib import Path
-from typing import Any
 
 from gym_arcade.errors import needs_extra
 
@@ -9,16 +8,14 @@ with needs_extra("retro"):
     import stable_retro
 
 GBA = "GbAdvance"
+GBA_SAVE_RAM = range(0x0E000000, 0x10000000)
 CONSOLE_OF_SUFFIX: dict[str, str] = stable_retro.data.EMU_EXTENSIONS
 STOCK_DATA = Path(stable_retro.data.path()).resolve()
+console_info = stable_retro.get_system_info
 
 
 def console_of(rom: Path) -> str:
     return CONSOLE_OF_SUFFIX[rom.suffix]
-
-
-def console_info(console: str) -> dict[str, Any]:
-    return stable_retro.get_system_info(console)
 
 
 def usual_keys(console: str) -> dict[str, str]:

@@ -1,18 +1,20 @@
-"""A game open for integration work: play it, save start states, and hunt for its variables."""
+"""A game open for integration work: play it, save start states, and search for its variables."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
-from types import TracebackType
 
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import write_json
 from gym_arcade.retro.consoles import GBA, button_names, console_of
 from gym_arcade.retro.integration import NameOrPath, find_integration
-from gym_arcade.retro.integration.loading import default_state, rom_faults
-from gym_arcade.retro.integration.reading import MIB, read_file, write_json
+from gym_arcade.retro.integration.reading import MIB, read_file
+from gym_arcade.retro.integration.roms import rom_faults
 from gym_arcade.retro.integration.states import read_state
 from gym_arcade.retro.integration.validation import data_faults, refuse
-from gym_arcade.retro.process.emulator import Emulator
+from gym_arcade.retro.process.emulator import Emulator, closed_on_error
+from gym_arcade.retro.process.workers import start
+from gym_arcade.retro.tools.inputs import Clue, Press, read_inputs
 from gym_arcade.retro.tools.saving import Stored, store_state
 from gym_arcade.retro.tools.search import Candidate, RamSearch
 
@@ -33,18 +35,15 @@ class Workbench:
         refuse(rom_faults(self.integration))
         self.console = console_of(rom)
         self.buttons = button_names(self.console)
-        start = state or (None if power_on or sav else default_state(self.integration))
-        path = self.integration.state(start) if start else None
+        state = state or (None if power_on or sav else self.integration.default_state())
+        path = self.integration.state(state) if state else None
         self._open: Emulator | None = start(Emulator, rom, untrusted=self.integration.untrusted(path, sav))
-        try:
+        with closed_on_error(self):
             if sav:
                 self._load_save(sav)
             if path:
                 self.emulator.load_state(read_state(path), path.name)
                 self.press()
-        except BaseException:
-            self.close()
-            raise
 
     @property
     def emulator(self) -> Emulator:
@@ -65,6 +64,14 @@ class Workbench:
         if isinstance(buttons, str) or not set(buttons) <= set(self.buttons):
             raise InvalidInput(f"buttons must be a list drawn from {' '.join(self.buttons)}, not {buttons!r}")
         self.emulator.press(buttons, frames)
+
+    def run_script(self, path: Path, on_clue: Callable[[Clue], None] | None = None) -> None:
+        """Play an input script. It may hold clues only if `on_clue` is there to take them."""
+        for step in read_inputs(path, self.buttons, clues=on_clue is not None):
+            if isinstance(step, Press):
+                self.press(*step)
+            elif on_clue:
+                on_clue(step)
 
     def save_state(self, name: str | None = None, *, force: bool = False) -> Stored:
         """Keep this moment as a start state. A boss fight is named after its boss, and anything else "Start"."""
@@ -100,5 +107,5 @@ class Workbench:
     def __enter__(self) -> "Workbench":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self.close()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import stable_retro
-from gym_arcade.retro.env.base import boss_arena
+from gym_arcade.retro.env.boss_fights import boss_arena
 from gym_arcade.retro.process.emulator import Emulator
 from gym_arcade.retro.process.evaluator import ScenarioEvaluator
 from gym_arcade.retro.tools.importing import import_file
@@ -19,12 +19,12 @@ from tests.retro import games
 from tests.retro.games import ARIA, BOSS, BOSS_HP, GAME_MODE, PLAYER_HP, UP, at_random, make, play, skilled, stock
 
 
-def judged(*frames, **keywords):
+def evaluated(*frames, **keywords):
     """What the scenario makes of these writes to RAM, one list of (address, type, value) a frame."""
-    task = boss_arena(**keywords).task
-    with closing(Emulator(task.rom)) as emulator:
-        emulator.restore(task.state)
-        evaluator, verdicts = ScenarioEvaluator(task, emulator), []
+    game = boss_arena(**keywords).game
+    with closing(Emulator(game.rom)) as emulator:
+        emulator.restore(game.state)
+        evaluator, verdicts = ScenarioEvaluator(game, emulator), []
         for writes in frames:
             for write in writes:
                 emulator.data.memory.assign(*write)
@@ -77,19 +77,19 @@ def test_a_lost_fight_charges_only_the_hp_that_there_was():
 
 @given(st.lists(st.integers(1, 400), max_size=8), st.integers(-300, 0))
 def test_any_course_of_wounds_and_healing_sums_to_the_starting_hp(living, dead):
-    verdicts = judged(*([(BOSS_HP, "<i2", hp)] for hp in [*living, dead]))
+    verdicts = evaluated(*([(BOSS_HP, "<i2", hp)] for hp in [*living, dead]))
     assert sum(reward for reward, _, _ in verdicts) == 240
     assert [verdict[1:] for verdict in verdicts] == [(False, False)] * len(living) + [(True, True)]
 
 
 @pytest.mark.parametrize(("update", "hp"), [(0, 0), (0x08000201, 3), (0x08000201, -3), (games.MANTICORE, 0)])
 def test_a_slot_cleared_or_reused_pays_nothing_and_is_no_win(update, hp):
-    assert judged([(BOSS, "<u4", update), (BOSS_HP, "<i2", hp)]) == [(0, True, False)]
+    assert evaluated([(BOSS, "<u4", update), (BOSS_HP, "<i2", hp)]) == [(0, True, False)]
 
 
 def test_game_over_ends_the_fight_and_healing_pays_nothing():
     frames = [(PLAYER_HP, "<i2", 60)], [(PLAYER_HP, "<i2", 90)], [(GAME_MODE, "|u1", 5)]
-    assert judged(*frames, damage_penalty=2) == [(-80, False, False), (0, False, False), (0, True, False)]
+    assert evaluated(*frames, damage_penalty=2) == [(-80, False, False), (0, False, False), (0, True, False)]
 
 
 def test_the_time_limit_truncates_and_then_a_reset_is_needed():

@@ -57,7 +57,11 @@ TRAPS = [
         "scenario.json: reward.variables.boss_hp.penalty: does nothing",
     ),
     ("scenario.json", {"reward": {"time": {"penalty": 1}}}, "scenario.json: reward.time.penalty: does nothing"),
-    ("scenario.json", {"reward": {"variables": {"bos_hp": {"reward": 1}}}}, "no variable 'bos_hp'; did you mean"),
+    (
+        "scenario.json",
+        {"reward": {"variables": {"bos_hp": {"reward": 1}}}},
+        "reward.variables.bos_hp: 'bos_hp' is unknown; did you",
+    ),
     ("scenario.json", done(op="equals"), "done.variables.player_hp.op: 'equals' is unknown; did you mean 'equal'?"),
     ("scenario.json", done(op="positive"), "scenario.json: done: is true as soon as CinderWarden starts"),
     ("scenario.json", done(op="zero", measurement="change"), "done.variables.player_hp.measurement"),

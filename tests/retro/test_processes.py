@@ -34,7 +34,7 @@ def test_a_second_environment_plays_as_the_first():
         for step in range(80):
             np.testing.assert_equal(first.step(step % 6), second.step(step % 6))
         assert np.array_equal(first.render(), second.render())
-        worker = second.unwrapped._session.pid
+        worker = second.unwrapped._sessions[0].pid
     assert is_gone(worker)
 
 
@@ -62,7 +62,7 @@ def test_stable_baselines3_workers_run_beside_a_running_emulator():
 def test_each_game_has_a_process_and_a_dead_one_is_an_error():
     with make_vec(2) as envs:
         envs.reset(seed=0)
-        processes = [worker.pid for worker in envs.unwrapped._workers]
+        processes = [worker.pid for worker in envs.unwrapped._sessions]
         os.kill(processes[0], signal.SIGINT)
         envs.step([0, 0])
         os.kill(processes[1], signal.SIGKILL)
@@ -76,9 +76,9 @@ def test_each_game_has_a_process_and_a_dead_one_is_an_error():
 
 def test_a_users_own_file_is_run_apart_and_blamed_for_a_crash(tmp_path):
     with make() as shipped:
-        assert not isinstance(shipped.unwrapped._session, workers.EmulatorWorker)
+        assert not isinstance(shipped.unwrapped._sessions[0], workers.EmulatorWorker)
     with make(state=shutil.copy(ARENA / "CinderWarden.state", tmp_path / "Mine.state")) as env:
-        os.kill(env.unwrapped._session.pid, signal.SIGABRT)
+        os.kill(env.unwrapped._sessions[0].pid, signal.SIGABRT)
         with pytest.raises(WorkerDied, match=r"^Mine.state crashes the emulator"):
             env.reset()
 

@@ -12,10 +12,9 @@ from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import STOCK_DATA, button_names
 from gym_arcade.retro.integration import find_integration, installed
 from gym_arcade.retro.integration.loading import is_excused
-from gym_arcade.retro.integration.scenario import scenario_faults
+from gym_arcade.retro.integration.scenario import scenario_faults, watched_variables
 from gym_arcade.retro.integration.validation import data_faults
 from gym_arcade.retro.process.emulator import Emulator
-from gym_arcade.retro.process.evaluator import watched_variables
 from gym_arcade.retro.process.frames import write_grey
 from tests.retro.games import ARENA, arena_copy, make, stock
 
@@ -98,7 +97,7 @@ def test_idle_frames_let_seeds_differ_in_a_game_with_no_known_random_state():
 def test_save_ram_does_not_outlive_an_episode():
     with make() as env:
         env.reset()
-        emulator = env.unwrapped._session._emulator
+        emulator = env.unwrapped._sessions[0]._emulator
         assert isinstance(emulator, Emulator)
         fresh = emulator.save_ram()
         emulator.write_save_ram(b"progress")

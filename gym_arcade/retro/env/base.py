@@ -1,117 +1,70 @@
-"""What each environment's keywords mean. The single and the vector environment follow the same recipe."""
+"""What the single and the vector environment share: their keywords, spaces, traits and emulators."""
 
-import math
-import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from numbers import Real
+from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
+from gymnasium.error import ClosedEnvironmentError
+from gymnasium.spaces import Box
+
 from gym_arcade.engine import checks
+from gym_arcade.engine.window import Window
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.integration import Integration, NameOrPath, find_integration, installed
-from gym_arcade.retro.integration.loading import LoadedGame, load_game
-from gym_arcade.retro.integration.reading import expanded, is_file
-from gym_arcade.retro.process.session import SessionConfig
+from gym_arcade.retro.consoles import console_of, usual_keys
+from gym_arcade.retro.integration import find_integration
+from gym_arcade.retro.integration.loading import load_game
+from gym_arcade.retro.integration.reading import NameOrPath
+from gym_arcade.retro.process.session import EnvConfig, Info
+from gym_arcade.traits import Traits
+from gym_arcade.wrappers import FrameStacker
 
-ARIA = "AriaOfSorrow-GbAdvance"
-ARENA = "BossArena-GbAdvance"
-MINUTE = 3600
-FIGHT_ACTIONS = {
-    "attack": ("B",),
-    "jump": ("A",),
-    "up": ("UP",),
-    "down": ("DOWN",),
-    "left": ("LEFT",),
-    "right": ("RIGHT",),
-    "back dash": ("L",),
-    "up + attack": ("UP", "B"),
-}
-SHARED_KEYWORDS = ("state", "frame_skip", "frame_stack", "screen_size", "max_frames", "noop_max", "record")
-Info = dict[str, Any]
+SHARED_KEYWORDS = ("state", *(field.name for field in fields(EnvConfig) if field.kw_only))
 
 
-@dataclass(frozen=True)
-class Recipe:
-    task: LoadedGame
-    settings: SessionConfig
-    frame_stack: int
-    action_names: tuple[str, ...] | None = None
-    report: Callable[[Info], Info] = dict
-    """Turns the game's variables into `info`."""
-
-
-def aria_of_sorrow(boss: str = "creaking_skull", max_frames: int = 5 * MINUTE, **keywords: Any) -> Recipe:
-    checks.keywords(keywords, ("boss", "damage_penalty", *SHARED_KEYWORDS))
-    return _boss_fight(ARIA, boss, max_frames=max_frames, **keywords)
-
-
-def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> Recipe:
-    checks.keywords(keywords, ("damage_penalty", *SHARED_KEYWORDS))
-    return _boss_fight(ARENA, "cinder_warden", max_frames=max_frames, **keywords)
-
-
-def retro_game(
-    game: NameOrPath | Integration | None = None,
-    state: NameOrPath | None = None,
-    *,
-    frame_skip: int = 2,
-    frame_stack: int = 2,
-    screen_size: tuple[int, int] | None = None,
-    max_frames: int = 30 * MINUTE,
-    noop_max: int = 0,
-    record: NameOrPath | None = None,
-    **unknown: Any,
-) -> Recipe:
-    checks.keywords(unknown, ("game", *SHARED_KEYWORDS))
+def retro_game(game: NameOrPath | None = None, state: NameOrPath | None = None, **keywords: Any) -> EnvConfig:
+    checks.keywords(keywords, ("game", *SHARED_KEYWORDS))
     if game is None:
         raise InvalidInput('say which game: game="Airstriker-Genesis-v0", or the folder of an integration')
-    if state is not None and not (state and isinstance(state, str | os.PathLike)):
-        raise InvalidInput(f"state must be a start state's name or path, not {state!r}")
-    if record is not None and not (record and isinstance(record, str | os.PathLike) and not is_file(expanded(record))):
-        raise InvalidInput(f"record must be the folder for the .bk2 files, not {record!r}")
-    settings = SessionConfig(
-        frame_skip=checks.frame_skip(frame_skip),
-        max_frames=checks.whole("max_frames", max_frames),
-        screen_size=None if screen_size is None else checks.screen_size(screen_size),
-        noop_max=checks.whole("noop_max", noop_max, 0, MINUTE),
-        record=None if record is None else expanded(record).absolute(),
-    )
-    integration = game if isinstance(game, Integration) else find_integration(game)
-    return Recipe(load_game(integration, state), settings, checks.frame_stack(frame_stack))
+    return EnvConfig(load_game(find_integration(game), state), **keywords)
 
 
-def _boss_fight(
-    game: str, boss: str, state: NameOrPath | None = None, damage_penalty: float = 0.0, **keywords: Any
-) -> Recipe:
-    integration = installed()[game]
-    if not (bosses := integration.metadata().get("bosses")):
-        raise InvalidInput(f"{integration.find('metadata.json')} lists no bosses; remove it, to use the installed one")
-    checks.choice("boss", boss, bosses)
-    if isinstance(damage_penalty, bool) or not isinstance(damage_penalty, Real) or not 0 <= damage_penalty < math.inf:
-        raise InvalidInput(f"damage_penalty must be a number of at least 0, the cost of one HP, not {damage_penalty!r}")
-    recipe = retro_game(integration, bosses[boss]["state"] if state is None else state, **keywords)
-    task = recipe.task
-    if task.boss and task.boss.name != boss:
-        raise InvalidInput(f"{task.state_name}.state is not a fight with {boss}; pass boss={task.boss.name!r}")
-    return replace(
-        recipe,
-        task=task.with_script(f"damage_penalty = {float(damage_penalty)!r}"),
-        settings=replace(recipe.settings, actions=tuple(FIGHT_ACTIONS.values())),
-        action_names=tuple(FIGHT_ACTIONS),
-        report=_report_fight,
-    )
+class EmulatorBase:
+    """A subclass for one game overrides `traits`, `configure`, which takes the keywords, and `_info`."""
 
+    metadata: dict[str, Any] = {"render_modes": checks.RENDER_MODES, "render_fps": 30}  # noqa: RUF012
+    traits = Traits(costs_process=True, copies=4, cap=100_000)
+    configure: Any = staticmethod(retro_game)
+    _sessions: list[Any]
+    """A `Session` for each emulator, or the worker that runs it. Empty once closed."""
 
-def _report_fight(variables: Info) -> Info:
-    try:
-        return {
-            "boss_hp": int(variables["boss_hp_left"]),
-            "player_hp": max(variables["player_hp"], 0),
-            "won": bool(variables["won"]),
-        }
-    except KeyError as error:
-        raise InvalidInput(
-            f"your scenario.json, script.lua or data.json sets no {error}, which a boss fight reports; "
-            "remove your copy, or play it with RetroGame-v0"
-        ) from None
+    def _info(self, variables: Info) -> Info:
+        return variables
+
+    def _set_up(self, config: EnvConfig, count: int = 1) -> None:
+        """Call this once the first session runs."""
+        size, actions, frame_rate = self._sessions[0].describe()
+        self._stacker = FrameStacker(Box(0, 255, size, np.uint8), config.frame_stack, count)
+        self.frame_stack, self.frame_skip, self.action_buttons = config.frame_stack, config.frame_skip, actions
+        if not self.traits.action_names:
+            key_of, used = usual_keys(console_of(config.game.rom)), set().union(*actions)
+            self.traits = replace(
+                self.traits,
+                game=config.game.name,
+                action_names=tuple("+".join(held) or "nothing" for held in actions),
+                keys=tuple(tuple(key_of.get(button, button) for button in held) for held in actions),
+                buttons=tuple((key, button) for button, key in key_of.items() if button in used),
+            )
+        self.action_names = self.traits.action_names
+        self.metadata = self.metadata | {"render_fps": frame_rate / self.frame_skip}
+        self._window = Window(config.game.name, self.metadata["render_fps"])
+
+    def _open_sessions(self) -> list[Any]:
+        if not self._sessions:
+            raise ClosedEnvironmentError("this environment is closed; make a new one")
+        return self._sessions
+
+    def close_extras(self, **kwargs: Any) -> None:
+        while self._sessions:
+            self._sessions.pop().close()
+        if hasattr(self, "_window"):
+            self._window.close()

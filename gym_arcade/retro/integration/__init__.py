@@ -6,22 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 import gym_arcade.integrations
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import data_folder
 from gym_arcade.retro.consoles import CONSOLE_OF_SUFFIX, STOCK_DATA
-from gym_arcade.retro.integration.reading import expanded, is_file, read_json, read_text
+from gym_arcade.retro.integration.reading import NameOrPath, expanded, is_file, read_json, read_text
 from gym_arcade.retro.integration.validation import metadata_faults
 
 SHIPPED = Path(gym_arcade.integrations.__file__).parent
-NameOrPath = str | os.PathLike[str]
 
 
 def user_folder() -> Path:
     """Where imported ROMs and start states go."""
-    data = os.environ.get("GYM_ARCADE_DATA") or platformdirs.user_data_dir("gym_arcade", appauthor=False)
-    return expanded(data).absolute() / "integrations"
+    return data_folder() / "integrations"
 
 
 @dataclass(frozen=True)
@@ -63,6 +60,12 @@ class Integration:
             raise InvalidInput(fault)
         return metadata
 
+    def default_state(self) -> str | None:
+        metadata = self.metadata()
+        by_players = metadata.get("default_player_state")
+        name = str(by_players[0]) if by_players and isinstance(by_players, list) else metadata.get("default_state")
+        return name or None
+
     def hashes(self) -> list[str]:
         path = self.find("rom.sha")
         return read_text(path).lower().split() if path else []
@@ -86,6 +89,8 @@ class Integration:
 
     def state(self, state: NameOrPath) -> Path:
         """A start state, given its name or its path."""
+        if not (state and isinstance(state, str | os.PathLike)):
+            raise InvalidInput(f"state must be a start state's name or path, not {state!r}")
         name = os.fspath(state)
         if path := self.find(f"{name.removesuffix('.state')}.state"):
             return path

@@ -1,15 +1,14 @@
-"""A task: an integration's files, read and found sound, in a form that can be sent to another process."""
+"""An integration's files, read and found sound, in a form that can be sent to another process."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import GBA, button_names, console_of
-from gym_arcade.retro.integration import Integration, NameOrPath
+from gym_arcade.retro.integration import Integration
 from gym_arcade.retro.integration.bosses import Boss, find_boss
-from gym_arcade.retro.integration.reading import LARGEST_TEXT, read_file
-from gym_arcade.retro.integration.roms import LARGEST_ROM, Rom, mismatch
+from gym_arcade.retro.integration.reading import LARGEST_TEXT, NameOrPath, read_file
+from gym_arcade.retro.integration.roms import rom_faults
 from gym_arcade.retro.integration.scenario import scenario_faults
 from gym_arcade.retro.integration.states import check_gba_state, read_state
 from gym_arcade.retro.integration.validation import Faults, data_faults, refuse
@@ -17,7 +16,7 @@ from gym_arcade.retro.integration.validation import Faults, data_faults, refuse
 
 @dataclass(frozen=True)
 class LoadedGame:
-    game: str
+    name: str
     rom: Path
     state_name: str
     state: bytes | None
@@ -31,9 +30,6 @@ class LoadedGame:
     untrusted: tuple[str, ...]
     """The user's own files among those that the core runs."""
 
-    def with_script(self, source: str) -> "LoadedGame":
-        return replace(self, scripts=(*self.scripts, ("the keywords", source.encode())))
-
 
 def load_game(integration: Integration, state: NameOrPath | None = None) -> LoadedGame:
     """The integration from `state`, or else from its default state."""
@@ -41,13 +37,14 @@ def load_game(integration: Integration, state: NameOrPath | None = None) -> Load
     refuse(fault for fault in file_faults(integration) if not is_excused(fault, integration))
     metadata, data, scenario = integration.metadata(), integration.json("data.json"), integration.json("scenario.json")
     lua = list(filter(None, map(integration.find, scenario.get("scripts", []))))
-    path = integration.state(state) if (state := state or default_state(integration)) else None
+    state = integration.default_state() if state is None else state
+    path = None if state is None else integration.state(state)
     content, boss = read_state(path) if path else None, None
     if path and content and metadata.get("bosses") and console_of(rom) == GBA:
         check_gba_state(content, path.name)
         boss = find_boss(content, path.name, metadata["bosses"])
     return LoadedGame(
-        game=integration.name,
+        name=integration.name,
         rom=rom,
         state_name=path.stem if path else "PowerOn",
         state=content,
@@ -60,12 +57,6 @@ def load_game(integration: Integration, state: NameOrPath | None = None) -> Load
     )
 
 
-def default_state(integration: Integration) -> str | None:
-    metadata = integration.metadata()
-    by_players = metadata.get("default_player_state")
-    return str(by_players[0]) if by_players and isinstance(by_players, list) else metadata.get("default_state")
-
-
 def is_excused(fault: str, integration: Integration) -> bool:
     """Some of stable-retro's own integrations have faults, or charge for a rise on purpose, and must still run."""
     file = fault.partition(":")[0]
@@ -74,30 +65,12 @@ def is_excused(fault: str, integration: Integration) -> bool:
 
 def file_faults(integration: Integration) -> Faults:
     """Everything wrong that can be told without running the game."""
-    documents = []
-    for file in ("data.json", "scenario.json"):
-        try:
-            documents.append(integration.json(file))
-        except InvalidInput as error:
-            yield str(error)
-    if len(documents) < 2:
-        return
-    data, scenario = documents
-    path = integration.rom()
+    data, scenario = integration.json("data.json"), integration.json("scenario.json")
     yield from rom_faults(integration)
     yield from data_faults(data)
     if isinstance(data.get("info"), dict):
-        yield from scenario_faults(scenario, data["info"], button_names(console_of(path)))
+        yield from scenario_faults(scenario, data["info"], button_names(console_of(integration.rom())))
     if isinstance(scripts := scenario.get("scripts"), list):
         for name in scripts:
             if not integration.find(str(name)):
                 yield f"scenario.json: scripts: there is no file {name!r} in the integration's folder"
-
-
-def rom_faults(integration: Integration) -> Faults:
-    path, hashes = integration.rom(), integration.hashes()
-    # Disc images are too large to hash at every start.
-    if hashes and path.stat().st_size <= LARGEST_ROM:
-        rom = Rom(path.name, path.suffix, path.read_bytes())
-        if rom.sha1 not in hashes:
-            yield mismatch(rom, integration)

@@ -1,4 +1,4 @@
-"""Reading files with a limit on their size, and writing them without losing any."""
+"""Reading a user's files, with a limit on their size and a clear message for a slip."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import Any
 
 from gym_arcade.errors import InvalidInput
 
+NameOrPath = str | os.PathLike[str]
 MIB = 2**20
 LARGEST_TEXT = 4 * MIB
 DEEPEST_NESTING = 64
@@ -23,7 +24,7 @@ def is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a name that is too long)
 
 
-def expanded(path: str | os.PathLike[str]) -> Path:
+def expanded(path: NameOrPath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on "~name")
 
 
@@ -62,10 +63,8 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
         if re.match(r",\s*[}\]]", text[comma:]):
             line = text.count("\n", 0, comma) + 1
             raise InvalidInput(f"{path.name}, line {line}: remove the trailing comma") from None
-        found = text[error.pos :].partition("\n")[0][:20].strip()
-        raise InvalidInput(
-            f"{path.name}, line {error.lineno}: not valid JSON at {repr(found) if found else 'its end'} ({error.msg})"
-        ) from None
+        where = f"line {error.lineno}: not valid JSON at column {error.colno}"
+        raise InvalidInput(f"{path.name}, {where} ({error.msg})") from None
     except RecursionError:
         raise InvalidInput(f"{path.name} is nested too deeply; check that it is the right file") from None
     except InvalidInput:
@@ -85,15 +84,3 @@ def _check_values(value: Any, levels_left: int) -> None:
         raise ValueError("a null character")
     for part in [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ():
         _check_values(part, levels_left - 1)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """Write all of it or none, so that a full disk cannot cost the file that was there."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_file(path, f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode())

@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -77,20 +78,13 @@ def read_rom(path: Path) -> Rom:
 def _unzip(path: Path) -> Rom | None:
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_members(archive.infolist())
-            found = {}
-            for member in archive.namelist():
-                with archive.open(member) as stream:
-                    suffix = rom_suffix(member, stream.read(512))
-                if suffix and suffix != ".bin" and not PurePosixPath(member).name.startswith("._"):
-                    found[member] = suffix
+            found = list(_roms_in(archive))
             if len(found) > 1:
                 raise InvalidInput(f"{path.name} holds {len(found)} ROMs; unpack it and name the one you want")
-            for member, suffix in found.items():
-                size = archive.getinfo(member).file_size
-                check_size(member, size, size_limit(suffix))
+            for member, suffix in found:
+                check_size(member.filename, member.file_size, size_limit(suffix))
                 with archive.open(member) as stream:
-                    return Rom(PurePosixPath(member).name, suffix, stream.read(size))
+                    return Rom(PurePosixPath(member.filename).name, suffix, stream.read(member.file_size))
     except InvalidInput:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError) as error:
@@ -98,16 +92,29 @@ def _unzip(path: Path) -> Rom | None:
     return None
 
 
-def _check_members(members: list[zipfile.ZipInfo]) -> None:
-    if len(members) > MOST_MEMBERS:
+def _roms_in(archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, str]]:
+    if len(archive.infolist()) > MOST_MEMBERS:
         raise zipfile.BadZipFile(f"it holds more than the limit of {MOST_MEMBERS:,} files")
-    # zipfile unpacks the other methods with no bound, so a few bytes of them could fill memory.
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        raise zipfile.BadZipFile("its method is not Deflate")
+    for member in archive.infolist():
+        # zipfile unpacks the other methods with no bound, so a few bytes of them could fill memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile("its method is not Deflate")
+        with archive.open(member) as stream:
+            suffix = rom_suffix(member.filename, stream.read(512))
+        if suffix and suffix != ".bin" and not PurePosixPath(member.filename).name.startswith("._"):
+            yield member, suffix
 
 
-def mismatch(rom: Rom, integration: Integration) -> str:
-    """Why a ROM is not one that the integration's rom.sha lists."""
+def rom_faults(integration: Integration, rom: Rom | None = None) -> Iterator[str]:
+    """Why rom.sha does not list this ROM, or by default the integration's own, if it does not."""
+    # Disc images are too large to hash at every start.
+    if rom is None and (path := integration.rom()).stat().st_size <= LARGEST_ROM:
+        rom = Rom(path.name, path.suffix, path.read_bytes())
+    if rom and (hashes := integration.hashes()) and rom.sha1 not in hashes:
+        yield _mismatch(rom, integration)
+
+
+def _mismatch(rom: Rom, integration: Integration) -> str:
     code, wanted = rom.game_code, integration.metadata().get("game_code", "")
     if not (code and wanted):
         return f"{rom.name} (SHA-1 {rom.sha1}) is not in rom.sha; use the listed ROM, or add this one's SHA-1"

@@ -1,148 +1,117 @@
-"""The mistakes in scenario.json that stable-retro accepts in silence, each named by its key."""
+"""Reading scenario.json: the variables that it uses, and the mistakes in it that stable-retro accepts in silence."""
 
 import math
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from gym_arcade.retro.integration.validation import Faults, choice_faults, is_whole, object_faults, suggestion
+from gym_arcade.retro.integration.validation import INTEGER, Faults, Rule, schema_faults, text, whole
 
+Section = dict[str, Any]
 MAX_ACTIONS = 2**16
-LARGEST_AMOUNT = 1e38  # Rewards are 32-bit floats.
-TESTS = ("zero", "nonzero", "positive", "negative")
-COMPARISONS = (
-    *("equal", "not-equal", "negative-equal"),
-    *("less-than", "less-or-equal", "greater-than", "greater-or-equal"),
+# The ops that give 0 or 1. Each has the signs of the references for which it is true of a value of 0.
+TESTS = {
+    "zero": (-1, 0, 1),
+    "nonzero": (),
+    "positive": (),
+    "negative": (),
+    "equal": (0,),
+    "not-equal": (-1, 1),
+    "negative-equal": (0,),
+    "less-than": (1,),
+    "less-or-equal": (0, 1),
+    "greater-than": (-1,),
+    "greater-or-equal": (-1, 0),
+}
+MEASURE = {"measurement": ("absolute", "delta"), "op": (*TESTS, "sign"), "reference": INTEGER}
+# Rewards are 32-bit floats.
+AMOUNT = Rule("a number below 1e38, without quotes", lambda value: type(value) in (int, float) and abs(value) < 1e38)
+AMOUNTS = {"reward": AMOUNT, "penalty": AMOUNT}
+FUNCTION = text('the name of a Lua function, such as "lua:my_function"', r"(lua:)?\w+")
+SCRIPT = text('a list of Lua files, such as ["script.lua"]', r".*\.lua")
+CROP = Rule(
+    "four whole numbers: left, top, width and height",
+    lambda crop: isinstance(crop, list) and len(crop) == 4 and all(map(whole(0, 2**31).accepts, crop)),
 )
-SCENARIO_KEYS = ("reward", "rewards", "done", "actions", "crop", "scripts", "watch")
-MEASURE_KEYS = ("measurement", "op", "reference")
+ACTIONS = Rule(
+    'groups of button lists, such as [[[], ["LEFT"], ["RIGHT"]], [[], ["B"]]]',
+    lambda groups: _holds_lists(groups) and all(group and _holds_lists(group) for group in groups),
+)
 
 
-def scenario_faults(scenario: dict[str, Any], variables: Collection[str], buttons: Collection[str]) -> Faults:
-    for fault in _scenario(scenario, variables, buttons):
+def sections(scenario: Section, players: int | None = None) -> Iterator[tuple[str, Section]]:
+    """The rewards of the first `players`, or of all, and every node of the ending, each with its key."""
+    yield "reward", scenario.get("reward", {})
+    for player, reward in enumerate(scenario.get("rewards", [])[:players]):
+        yield f"rewards.{player}", reward
+    nodes = [("done", scenario.get("done", {}))]
+    for key, node in nodes:
+        yield key, node
+        nodes += [(f"{key}.nodes.{name}", child) for name, child in node.get("nodes", {}).items()]
+
+
+def used_variables(scenario: Section) -> list[str]:
+    used = {name for _, section in sections(scenario, players=1) for name in section.get("variables", {})}
+    return sorted(used.union(scenario.get("watch", [])))
+
+
+def watched_variables(scenario: Section) -> list[str] | None:
+    """The variables that must change before a frame can pay or end anything. None if any frame can."""
+    for key, section in sections(scenario, players=1):
+        if ("script" in section and "watch" not in scenario) or section.get("time", {}).get("reward"):
+            return None
+        pays = key.startswith("reward")
+        for term in section.get("variables", {}).values():
+            of_change = term.get("measurement", "delta" if pays else "absolute") == "delta"
+            sign = min(max(term.get("reference", 0), -1), 1)
+            if sign in TESTS.get(term.get("op"), ()) if of_change else pays:
+                return None
+    return used_variables(scenario)
+
+
+def scenario_faults(scenario: Section, variables: Collection[str], buttons: Collection[str]) -> Faults:
+    """Faults of form, or if there are none, faults of meaning."""
+    reward = {"variables": dict.fromkeys(variables, MEASURE | AMOUNTS), "time": AMOUNTS, "script": FUNCTION}
+    node: Section = {"variables": dict.fromkeys(variables, MEASURE), "condition": ("any", "all")}
+    node["nodes"] = {str: node}
+    schema = {"reward": reward, "rewards": [reward], "done": node | {"script": FUNCTION}, "actions": ACTIONS}
+    schema |= {"crop": CROP, "scripts": [SCRIPT], "watch": [tuple(variables)]}
+    for fault in list(schema_faults("", scenario, schema)) or _meaning_faults(scenario, buttons):
         yield f"scenario.json: {fault}"
 
 
-def _scenario(scenario: dict[str, Any], variables: Collection[str], buttons: Collection[str]) -> Faults:
-    for key in scenario:
-        yield from choice_faults(key, key, SCENARIO_KEYS)
-    scripts, rewards = scenario.get("scripts", []), scenario.get("rewards", [])
-    if not _is_list(scripts, str) or not all(name.endswith(".lua") for name in scripts):
-        yield 'scripts: must be a list of Lua files, such as ["script.lua"]'
-    if _is_list(rewards, dict):
-        for player, reward in enumerate(rewards):
-            yield from _reward(f"rewards.{player}", reward, variables, bool(scripts))
-    else:
-        yield "rewards: must be a list, with a reward for each player"
-    yield from _reward("reward", scenario.get("reward", {}), variables, bool(scripts))
-    yield from _done("done", scenario.get("done", {}), variables, bool(scripts))
-    if _is_list(watch := scenario.get("watch", []), str):
-        for name in watch:
-            yield from _variable("watch", name, variables)
-    else:
-        yield "watch: must be a list of variables' names"
-    crop = scenario.get("crop", [0] * 4)
-    if not (
-        isinstance(crop, list) and len(crop) == 4 and all(is_whole(number, 0) and number < 2**31 for number in crop)
-    ):
-        yield "crop: must be four whole numbers: left, top, width and height"
-    groups = scenario.get("actions", [])
-    if _is_list(groups, list) and all(group and _is_list(group, list) for group in groups):
-        for button in (button for group in groups for combination in group for button in combination):
-            yield from choice_faults("actions", button, buttons)
-        if math.prod(map(len, groups)) > MAX_ACTIONS:
-            yield f"actions: the groups combine into more than the limit of {MAX_ACTIONS:,} actions; merge some"
-    else:
-        yield 'actions: must be groups of button lists, such as [[[], ["LEFT"], ["RIGHT"]], [[], ["B"]]]'
-
-
-def _reward(key: str, reward: Any, variables: Collection[str], has_scripts: bool) -> Faults:
-    yield from object_faults(key, reward, ("variables", "time", "script"))
-    if not isinstance(reward, dict):
-        return
-    yield from _script(key, reward, has_scripts)
-    yield from object_faults(f"{key}.time", time := reward.get("time", {}), ("reward", "penalty"))
-    if isinstance(time, dict):
-        yield from _amounts(f"{key}.time", time)
-        if time.get("penalty"):
+def _meaning_faults(scenario: Section, buttons: Collection[str]) -> Faults:
+    yield from schema_faults("actions", groups := scenario.get("actions", []), [[[tuple(buttons)]]])
+    if math.prod(map(len, groups)) > MAX_ACTIONS:
+        yield f"actions: the groups combine into more than the limit of {MAX_ACTIONS:,} actions; merge some"
+    for key, section in sections(scenario):
+        parts = [part for part in ("variables", "nodes", "time") if section.get(part)]
+        if "script" in section:
+            yield from (f"{key}.{part}: is ignored beside a script; keep one of the two" for part in parts)
+            if not scenario.get("scripts"):
+                yield f'{key}.script: list the Lua file that defines it under "scripts"'
+        elif section.get("condition") == "all" and not parts:
+            yield f'{key}.condition: "all" of nothing ends the episode at once; add a variable'
+        if section.get("time", {}).get("penalty"):
             yield f'{key}.time.penalty: does nothing; charge for time with a negative "reward"'
-    yield from _terms(key, reward, variables, (*MEASURE_KEYS, "reward", "penalty"))
-    for name, term in _members(reward, "variables"):
-        where = f"{key}.variables.{name}"
-        if amounts := list(_amounts(where, term)):
-            yield from amounts
-        elif "reward" not in term and "penalty" not in term:
-            yield f'{where}: pays nothing; give "reward" for its rises or "penalty" for its falls'
-        elif term.get("op") in (*TESTS, *COMPARISONS):
-            if term.get("penalty") and not term.get("reward"):
-                yield f'{where}.penalty: does nothing, since {term["op"]!r} gives 0 or 1; use a negative "reward"'
-        elif term.get("reward", 0) < 0 and "penalty" not in term and term.get("measurement") != "absolute":
-            yield (
-                f'{where}.reward: multiplies rises only, so a fall pays nothing; write "penalty": {term["reward"]} '
-                'to pay for falls, or add "penalty": 0 to charge for rises'
-            )
+        for name, term in section.get("variables", {}).items():
+            if "reference" in term and "op" not in term:
+                yield f'{key}.variables.{name}.reference: does nothing without an "op", such as "equal"'
+            if key.startswith("reward"):
+                yield from _pay_faults(f"{key}.variables.{name}", term)
 
 
-def _done(key: str, node: Any, variables: Collection[str], has_scripts: bool) -> Faults:
-    yield from object_faults(key, node, ("variables", "nodes", "condition", *(["script"] if key == "done" else [])))
-    if not isinstance(node, dict):
-        return
-    yield from _script(key, node, has_scripts)
-    yield from choice_faults(f"{key}.condition", node.get("condition", "any"), ("any", "all"))
-    if node.get("condition") == "all" and not any(node.get(part) for part in ("variables", "nodes", "script")):
-        yield f'{key}.condition: "all" of nothing ends the episode at once; add a variable'
-    yield from _terms(key, node, variables, MEASURE_KEYS)
-    if isinstance(nodes := node.get("nodes", {}), dict):
-        for name, child in nodes.items():
-            yield from _done(f"{key}.nodes.{name}", child, variables, has_scripts)
-    else:
-        yield f"{key}.nodes: must be an object, in braces"
+def _pay_faults(key: str, term: Section) -> Faults:
+    if "reward" not in term and "penalty" not in term:
+        yield f'{key}: pays nothing; give "reward" for its rises or "penalty" for its falls'
+    elif term.get("op") in TESTS:
+        if term.get("penalty") and not term.get("reward"):
+            yield f'{key}.penalty: does nothing, since {term["op"]!r} gives 0 or 1; use a negative "reward"'
+    elif term.get("reward", 0) < 0 and "penalty" not in term and term.get("measurement") != "absolute":
+        yield (
+            f'{key}.reward: multiplies rises only, so a fall pays nothing; write "penalty": {term["reward"]} '
+            'to pay for falls, or add "penalty": 0 to charge for rises'
+        )
 
 
-def _terms(key: str, section: dict[str, Any], variables: Collection[str], allowed: Collection[str]) -> Faults:
-    if not isinstance(terms := section.get("variables", {}), dict):
-        yield f"{key}.variables: must be an object, in braces"
-        return
-    for name, term in terms.items():
-        where = f"{key}.variables.{name}"
-        yield from _variable(where, name, variables)
-        yield from object_faults(where, term, allowed)
-        if isinstance(term, dict):
-            yield from choice_faults(f"{where}.op", term.get("op", "sign"), (*TESTS, *COMPARISONS, "sign"))
-            yield from choice_faults(f"{where}.measurement", term.get("measurement", "delta"), ("absolute", "delta"))
-            if not is_whole(term.get("reference", 0), -(2**63)):
-                yield f"{where}.reference: must be a whole number, with no quotes or point"
-            elif "reference" in term and "op" not in term:
-                yield f'{where}.reference: does nothing without an "op", such as "equal"'
-
-
-def _script(key: str, section: dict[str, Any], has_scripts: bool) -> Faults:
-    if "script" not in section:
-        return
-    if not re.fullmatch(r"(lua:)?\w+", str(section["script"])) or not isinstance(section["script"], str):
-        yield f'{key}.script: must name a Lua function, such as "lua:my_function"'
-    if not has_scripts:
-        yield f'{key}.script: list the Lua file that defines it under "scripts"'
-    for ignored in ("variables", "nodes", "time"):
-        if section.get(ignored):
-            yield f"{key}.{ignored}: is ignored beside a script; keep one of the two"
-
-
-def _amounts(key: str, term: dict[str, Any]) -> Faults:
-    for name in ("reward", "penalty"):
-        if type(amount := term.get(name, 0)) not in (int, float) or not abs(amount) < LARGEST_AMOUNT:
-            yield f"{key}.{name}: must be a number below {LARGEST_AMOUNT:g}, without quotes"
-
-
-def _variable(key: str, name: str, variables: Collection[str]) -> Faults:
-    if name not in variables:
-        yield f"{key}: data.json has no variable {name!r}; {suggestion(name, variables)}"
-
-
-def _members(section: dict[str, Any], key: str) -> list[tuple[str, dict[str, Any]]]:
-    members = section.get(key)
-    return [pair for pair in members.items() if isinstance(pair[1], dict)] if isinstance(members, dict) else []
-
-
-def _is_list(value: Any, kind: type) -> bool:
-    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+def _holds_lists(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, list) for item in value)

@@ -37,16 +37,12 @@ def read_state(path: Path) -> bytes:
     return state
 
 
-def pack_state(state: bytes) -> bytes:
-    return gzip.compress(state, mtime=0)
-
-
 def is_mgba_state(state: bytes) -> bool:
     return state[1:4] == b"\0\0\1"
 
 
-def check_gba_state(state: bytes, name: str, rom_name: bytes | None = None) -> None:
-    """`rom_name` is the title and code in the header of the ROM that is to load it."""
+def check_gba_state(state: bytes, name: str, rom_name: bytes | None = None) -> str:
+    """Returns its game's title and code. `rom_name` holds those of the ROM that is to load it."""
     if not is_mgba_state(state):
         raise InvalidInput(f"{name} is not an mGBA state of a Game Boy Advance game; {CAPTURE_INSTEAD}")
     if state[0] != GBA_STATE_VERSION:
@@ -56,8 +52,7 @@ def check_gba_state(state: bytes, name: str, rom_name: bytes | None = None) -> N
         )
     if len(state) < GBA_STATE_SIZE:
         raise InvalidInput(f"{name} is cut short ({len(state):,} of {GBA_STATE_SIZE:,} bytes); copy it again")
+    title = gba_title(state[GBA_STATE_NAME])
     if rom_name is not None and state[GBA_STATE_NAME] != rom_name:
-        raise InvalidInput(
-            f"{name} is a state of {gba_title(state[GBA_STATE_NAME])}, not of {gba_title(rom_name)}; "
-            "capture one with this ROM"
-        )
+        raise InvalidInput(f"{name} is a state of {title}, not of {gba_title(rom_name)}; capture one with this ROM")
+    return title

@@ -2,15 +2,69 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from gym_arcade.errors import InvalidInput
-
-TYPE = re.compile(r"(?:[<>=]|<>|><|>=|<=)[iudn][1-8]|\|[iudn]1")
-GBA_SAVE_RAM = range(0x0E000000, 0x10000000)
+from gym_arcade.retro.consoles import GBA_SAVE_RAM
 
 Faults = Iterator[str]
+
+
+class Rule(NamedTuple):
+    wanted: str
+    accepts: Callable[[Any], Any]
+
+
+class Required(Rule):
+    """The rule for a key that may not be left out."""
+
+
+def whole(lowest: int, limit: int = 2**64) -> Rule:
+    return Rule("a whole number, with no quotes or point", lambda value: type(value) is int and lowest <= value < limit)
+
+
+def text(wanted: str, pattern: str = ".*") -> Rule:
+    return Rule(wanted, lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.DOTALL))
+
+
+ANYTHING, INTEGER, NAME = Rule("anything", lambda _: True), whole(-(2**63)), text("a name, in quotes")
+TYPE = text("byte order, kind and size, such as |u1, <i2 or >u4", r"([<>=]|<>|><|>=|<=)[iudn][1-8]|\|[iudn]1")
+VARIABLE = {"address": Required(*whole(0)), "type": Required(*TYPE), "mask": INTEGER}
+BOSS = {"state": Required(*NAME), "update": Required(*whole(1)), str: ANYTHING}
+METADATA = {
+    **dict.fromkeys(("default_state", "game_code", "original_rom_name"), NAME),
+    "unverified_releases": {str: ANYTHING},
+    "bosses": {str: BOSS},
+    str: ANYTHING,
+}
+
+
+def schema_faults(key: str, value: Any, schema: Any) -> Faults:
+    """A schema is a `Rule`, a tuple of choices, a list of one schema, or a dict of them, where `str` is any key."""
+    if isinstance(schema, Rule):
+        if not schema.accepts(value):
+            yield f"{key}: must be {schema.wanted}"
+    elif isinstance(schema, tuple):
+        if value not in schema:
+            yield _unknown(key, value, schema)
+    elif not isinstance(value, type(schema)):
+        yield f"{key}: must be {'an object, in braces' if isinstance(schema, dict) else 'a list, in square brackets'}"
+    elif isinstance(schema, list):
+        for index, item in enumerate(value):
+            yield from schema_faults(f"{key}.{index}" if isinstance(item, dict) else key, item, schema[0])
+    else:
+        required = {name: None for name, part in schema.items() if isinstance(part, Required)}
+        for name, item in (required | value).items():
+            part, where = schema.get(name, schema.get(str)), f"{key}.{name}" if key else name
+            yield from [_unknown(where, name, schema)] if part is None else schema_faults(where, item, part)
+
+
+def _unknown(key: str, value: Any, choices: Collection[str]) -> str:
+    cure = f"choose from {', '.join(choices)}" if choices else "add it to data.json with `gym-arcade retro search`"
+    if similar := difflib.get_close_matches(str(value), choices, n=1):
+        cure = f"did you mean {similar[0]!r}?"
+    return f"{key}: {value!r} is unknown; {cure}"
 
 
 def refuse(faults: Iterable[str]) -> None:
@@ -20,19 +74,7 @@ def refuse(faults: Iterable[str]) -> None:
 
 
 def data_faults(data: dict[str, Any]) -> Faults:
-    if not isinstance(data.get("info"), dict):
-        yield 'data.json: info: the variables belong in an object called "info"'
-        return
-    for name, variable in data["info"].items():
-        key = f"data.json: info.{name}"
-        yield from object_faults(key, variable, ("address", "type", "mask"))
-        if isinstance(variable, dict):
-            if not is_whole(variable.get("address"), 0):
-                yield f"{key}.address: must be a whole number, with no quotes or point, not {variable.get('address')!r}"
-            if not TYPE.fullmatch(str(variable.get("type"))):
-                yield f"{key}.type: must be byte order, kind and size, such as |u1, <i2 or >u4"
-            if not is_whole(variable.get("mask", 0), -(2**63)):
-                yield f"{key}.mask: must be a whole number, with no quotes or point, not {variable['mask']!r}"
+    return schema_faults("data.json: info", data.get("info"), {str: VARIABLE})
 
 
 def address_faults(data: dict[str, Any], regions: Sequence[range]) -> Faults:
@@ -48,40 +90,7 @@ def address_faults(data: dict[str, Any], regions: Sequence[range]) -> Faults:
 
 
 def metadata_faults(metadata: dict[str, Any]) -> Faults:
-    for key in ("default_state", "game_code", "original_rom_name"):
-        if not isinstance(metadata.get(key, ""), str):
-            yield f"metadata.json: {key}: must be a name, in quotes"
-    if not isinstance(metadata.get("unverified_releases", {}), dict):
-        yield "metadata.json: unverified_releases: must be an object, with a name for each SHA-1"
+    yield from (f"metadata.json: {fault}" for fault in schema_faults("", metadata, METADATA))
     if "default_state" not in metadata:
         for key in difflib.get_close_matches("default_state", metadata, cutoff=0.85):
             yield f"metadata.json: {key}: did you mean 'default_state'?"
-    bosses = metadata.get("bosses", {})
-    if not isinstance(bosses, dict) or not all(
-        isinstance(boss, dict) and isinstance(boss.get("state"), str) and is_whole(boss.get("update"), 1)
-        for boss in bosses.values()
-    ):
-        yield "metadata.json: bosses: each boss needs a state's name and an update function's address"
-
-
-def object_faults(key: str, value: Any, allowed: Collection[str]) -> Faults:
-    if not isinstance(value, dict):
-        yield f"{key}: must be an object, in braces"
-        return
-    for name in value:
-        yield from choice_faults(f"{key}.{name}", name, allowed)
-
-
-def choice_faults(key: str, value: Any, choices: Collection[str]) -> Faults:
-    if not isinstance(value, str) or value not in choices:
-        yield f"{key}: {value!r} is unknown; {suggestion(str(value), choices)}"
-
-
-def suggestion(word: str, choices: Collection[str]) -> str:
-    if similar := difflib.get_close_matches(word, choices, n=1):
-        return f"did you mean {similar[0]!r}?"
-    return f"choose from {', '.join(choices)}" if choices else "add it with `gym-arcade retro search`"
-
-
-def is_whole(value: Any, least: int) -> bool:
-    return type(value) is int and least <= value < 2**64

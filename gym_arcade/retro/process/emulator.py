@@ -1,6 +1,7 @@
-"""One console, with stable-retro's sharp edges covered."""
+"""One console: stable-retro's emulator, with checks where it would fail in silence."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.retro.consoles import GBA, console_info, console_of, stable_retro
+from gym_arcade.retro.consoles import GBA, GBA_SAVE_RAM, console_info, console_of, stable_retro
 from gym_arcade.retro.integration.roms import GBA_NAME
 from gym_arcade.retro.integration.states import check_gba_state
-from gym_arcade.retro.integration.validation import GBA_SAVE_RAM
 
 GBA_WORK_RAM = (0x02000000, 0x03000000)
 GBA_SPRITE_TABLE = 0x07000000
@@ -21,11 +21,20 @@ class EmulatorInUse(ArcadeError):
     """stable-retro runs one emulator a process, and this process has one."""
 
 
+@contextmanager
+def closed_on_error(owner: Any) -> Iterator[None]:
+    """A traceback keeps a half-built object alive, and with it this process's one emulator, or a worker."""
+    try:
+        yield
+    except BaseException:
+        owner.close()
+        raise
+
+
 class Emulator:
     def __init__(self, rom: Path) -> None:
-        self._rom = rom
-        self._console = console_of(rom)
-        self._buttons = console_info(self._console)["buttons"]
+        self._rom, self._console = rom, console_of(rom)
+        self._info = console_info(self._console)
         try:
             self.core = stable_retro.RetroEmulator(str(rom))
         except RuntimeError as error:
@@ -40,7 +49,7 @@ class Emulator:
         self.data = data
 
     def mask(self, buttons: Collection[str]) -> NDArray[np.uint8]:
-        return np.array([name in buttons for name in self._buttons], np.uint8)
+        return np.array([name in buttons for name in self._info["buttons"]], np.uint8)
 
     def press(self, buttons: Collection[str] = (), frames: int = 1) -> None:
         """Hold these buttons, and no others, for some frames."""
@@ -48,16 +57,14 @@ class Emulator:
         for _ in range(frames):
             self.core.step()
 
-    def screen(self) -> NDArray[np.uint8]:
-        return np.rot90(self.unturned_screen(), self.core.get_rotation())
-
-    def unturned_screen(self) -> NDArray[np.uint8]:
+    def screen(self, crop: tuple[int, int, int, int] = (0, 0, 0, 0)) -> NDArray[np.uint8]:
+        """In colour, the right way up. `crop` is left, top, width and height, where a size of 0 takes the rest."""
+        left, top, width, height = crop
         try:
-            return self.core.get_screen()
+            screen = self.core.get_screen()[top:, left:][: height or None, : width or None]
         except RuntimeError:
-            raise InvalidInput(
-                f"the {self._console} emulator draws nothing for {self._rom.name}; check the dump and the start state"
-            ) from None
+            raise InvalidInput(f"the emulator draws nothing for {self._rom.name}; check the dump and state") from None
+        return np.rot90(screen, turns) if (turns := self.core.get_rotation()) else screen
 
     def frame_rate(self) -> float:
         return self.core.get_screen_rate()
@@ -81,7 +88,7 @@ class Emulator:
     def _takes(self, state: bytes) -> bool:
         """A byte of RAM is changed between two loads, and only a load that works changes it back."""
         memory = self.data.memory
-        address = GBA_WORK_RAM[0] if self._console == GBA else console_info(self._console).get("rambase", 0)
+        address = GBA_WORK_RAM[0] if self._console == GBA else self._info.get("rambase", 0)
         if not (loaded := self.core.set_state(state)) or address not in memory.blocks:
             return loaded
         memory.assign(address, "|u1", (byte := memory.extract(address, "|u1")) ^ 1)
@@ -106,7 +113,7 @@ class Emulator:
         blocks = self.data.memory.blocks
         if self._console == GBA:
             return {start: blocks[start] for start in GBA_WORK_RAM}
-        if "overlay" in console_info(self._console):
+        if "overlay" in self._info:
             return {start: np.frombuffer(block, np.uint16).byteswap().tobytes() for start, block in blocks.items()}
         return blocks
 

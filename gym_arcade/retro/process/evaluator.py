@@ -5,25 +5,15 @@ import math
 import os
 import re
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import stable_retro
 from gym_arcade.retro.integration.loading import LoadedGame
+from gym_arcade.retro.integration.scenario import sections, watched_variables
 from gym_arcade.retro.process.emulator import Emulator
 
-TRUE_OF_NO_CHANGE = {
-    "zero": lambda reference: True,
-    "equal": lambda reference: reference == 0,
-    "negative-equal": lambda reference: reference == 0,
-    "not-equal": lambda reference: reference != 0,
-    "less-than": lambda reference: reference > 0,
-    "less-or-equal": lambda reference: reference >= 0,
-    "greater-than": lambda reference: reference < 0,
-    "greater-or-equal": lambda reference: reference <= 0,
-}
 # stable-retro ignores a script that does not load, and crashes on an error that is no string. So this loads them.
 LOADER = """
 local problem
@@ -36,11 +26,11 @@ for index = 0, %d - 1 do
   problem = problem or unreadable
 end
 for _, name in ipairs({%s}) do
-  local judge = _G[name]
-  problem = problem or type(judge) ~= "function" and "no script defines the function " .. name
+  local original = _G[name]
+  problem = problem or type(original) ~= "function" and "no script defines the function " .. name
   _G[name] = function()
     if problem then error(problem, 0) end
-    local ran, result = pcall(judge)
+    local ran, result = pcall(original)
     if not ran then error(tostring(result), 0) end
     return result
   end
@@ -48,80 +38,50 @@ end
 """
 
 
-def watched_variables(scenario: dict[str, Any]) -> list[str] | None:
-    """The variables that must change before a frame can pay or end anything. None if any frame can."""
-    reward, done = (scenario.get("rewards") or [{}])[0], scenario.get("done", {})
-    rewards = [scenario.get("reward", {}), reward]
-    scripted = any("script" in section for section in (*rewards, done))
-    if (scripted and "watch" not in scenario) or any(section.get("time", {}).get("reward") for section in rewards):
-        return None
-    paying = [pair for section in rewards for pair in section.get("variables", {}).items()]
-    ending = list(_done_terms(done))
-    if any(term.get("measurement") == "absolute" for _, term in paying):
-        return None
-    for _, term in paying + [pair for pair in ending if pair[1].get("measurement") == "delta"]:
-        if term.get("op") in TRUE_OF_NO_CHANGE and TRUE_OF_NO_CHANGE[term["op"]](term.get("reference", 0)):
-            return None
-    return sorted({*scenario.get("watch", []), *(name for name, _ in paying + ending)})
-
-
-def _done_terms(node: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    yield from node.get("variables", {}).items()
-    for child in node.get("nodes", {}).values():
-        yield from _done_terms(child)
-
-
-def _functions(scenario: dict[str, Any]) -> list[str]:
-    """The names of the Lua functions that judge the first player."""
-    sections = (scenario.get("reward", {}), *scenario.get("rewards", [])[:1], scenario.get("done", {}))
-    return [section["script"].removeprefix("lua:") for section in sections if "script" in section]
-
-
 class ScenarioEvaluator:
     """Follows one episode, from the emulator's present frame."""
 
-    def __init__(self, task: LoadedGame, emulator: Emulator) -> None:
-        scenario, variables = task.scenario, task.data["info"]
+    def __init__(self, game: LoadedGame, emulator: Emulator) -> None:
+        scenario, variables = game.scenario, game.data["info"]
         self._memory = self._rules = stable_retro.data.GameData()
         emulator.attach(self._memory)
         # `update_ram` copies all of memory, which takes five frames' time. Scripts that read nothing but the variables
         # that they watch are handed those, and see no memory to copy.
         if "watch" in scenario and all("script" in scenario.get(part, {}) for part in ("reward", "done")):
             self._rules = stable_retro.data.GameData()
-        self._scripts = [name for name, _ in task.scripts]
-        self._load(task)
+        self._scripts = [name for name, _ in game.scripts]
+        self._load(game)
         watched = watched_variables(scenario)
         if missing := set(watched or []) - set(variables):
             raise InvalidInput(f"data.json has no variable {min(missing)!r}, which scenario.json uses; add it")
-        self._every_frame = watched is None
-        self._names = watched or []
+        self._every_frame, self._names = watched is None, watched or []
         self._places = [(variables[name]["address"], variables[name]["type"]) for name in self._names]
         self._extract = self._memory.memory.extract
         self._update()
-        # stable-retro never ends an episode at its reset; the first step judges again.
+        # stable-retro never ends an episode at its reset; the first step evaluates again.
         self._values = None if self._rules.is_done() else [self._extract(*place) for place in self._places]
 
-    def _load(self, task: LoadedGame) -> None:
+    def _load(self, game: LoadedGame) -> None:
         """stable-retro reads only files, so it is given clean copies."""
         with tempfile.TemporaryDirectory(prefix="gym-arcade-") as name:
             data, scenario = Path(name, "data.json"), Path(name, "scenario.json")
-            for index, (_, source) in enumerate(task.scripts):
+            for index, (_, source) in enumerate(game.scripts):
                 Path(name, f"{index}.lua").write_bytes(source)
-            functions = ", ".join(map(json.dumps, _functions(task.scenario)))
-            Path(name, "loader.lua").write_bytes(os.fsencode(LOADER % (len(task.scripts), name, functions)))
-            data.write_text(json.dumps({"info": task.data["info"]}))
-            scenario.write_text(json.dumps(task.scenario | {"scripts": ["loader.lua"] if task.scripts else []}))
+            scripts = (section["script"] for _, section in sections(game.scenario, players=1) if "script" in section)
+            functions = ", ".join(json.dumps(script.removeprefix("lua:")) for script in scripts)
+            Path(name, "loader.lua").write_bytes(os.fsencode(LOADER % (len(game.scripts), name, functions)))
+            data.write_text(json.dumps({"info": game.data["info"]}))
+            scenario.write_text(json.dumps(game.scenario | {"scripts": ["loader.lua"] if game.scripts else []}))
             # There is one Lua interpreter, and it serves whichever of these loads last.
             loaded = self._memory.load(str(data), str(scenario))
             if self._rules is not self._memory:
                 loaded &= self._rules.load(None, str(scenario))
             if not loaded:
-                raise InvalidInput(f"stable-retro cannot read {task.game}; run `gym-arcade retro check` on it")
+                raise InvalidInput(f"stable-retro cannot read {game.name}; run `gym-arcade retro check` on it")
 
     def evaluate(self) -> tuple[float, bool]:
         """The reward of the frame that has just run, and whether it ended the episode."""
-        extract = self._extract
-        values = [extract(*place) for place in self._places]
+        values = [self._extract(*place) for place in self._places]
         if values == self._values and not self._every_frame:
             return 0.0, False
         self._values = values
@@ -149,9 +109,3 @@ class ScenarioEvaluator:
             return values if self._rules is self._memory else self._rules.lookup_all() | values
         except UnicodeDecodeError:
             raise InvalidInput("scenario.json: scripts: a variable's name is not UTF-8; save them as UTF-8") from None
-
-    def crop(self) -> tuple[int, int, int, int]:
-        return self._memory.crop_info()
-
-    def action_groups(self) -> list[list[int]]:
-        return self._memory.valid_actions()

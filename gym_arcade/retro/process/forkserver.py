@@ -1,4 +1,4 @@
-"""The far side of `workers`: a process that loads the libraries once, and forks a worker whenever it is sent two pipes.
+"""The fork server: a process that loads the libraries once, and forks a worker whenever it is sent two pipes.
 
 Down the reply pipe go the worker's pid, then (number, result) for each request, then its exit code.
 """
@@ -23,30 +23,30 @@ from gym_arcade.retro.process.workers import write
 SECONDS_AWAKE = 0.0005
 
 
-def run(line: socket.socket) -> None:
+def run(connection: socket.socket) -> None:
     write_grey(np.zeros((2, 2, 3), np.uint8), np.empty((1, 1), np.uint8))  # Loads the compiled code.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    line.setblocking(True)
-    while pipes := socket.recv_fds(line, 1, 2)[1]:
+    connection.setblocking(True)
+    while pipes := socket.recv_fds(connection, 1, 2)[1]:
         with os.fdopen(pipes[0], "rb") as requests, os.fdopen(pipes[1], "wb") as replies:
-            _fork(_supervise, line, requests, replies)
+            _fork(_supervise, connection, requests, replies)
 
 
-def _fork(life: Callable[..., None], *args: Any) -> int:
+def _fork(main: Callable[..., None], *args: Any) -> int:
     if pid := os.fork():
         return pid
     try:
         with suppress(EOFError, BrokenPipeError):
-            life(*args)
+            main(*args)
         os._exit(0)
     except BaseException:
         traceback.print_exc()
         os._exit(1)
 
 
-def _supervise(line: socket.socket, requests: IO[bytes], replies: IO[bytes]) -> None:
+def _supervise(connection: socket.socket, requests: IO[bytes], replies: IO[bytes]) -> None:
     """Only a parent can learn how a process ended, so each worker has one that waits to tell."""
-    line.close()
+    connection.close()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     worker = _fork(_serve, requests, replies)
     requests.close()
@@ -54,7 +54,7 @@ def _supervise(line: socket.socket, requests: IO[bytes], replies: IO[bytes]) -> 
 
 
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """A worker's life: the first request builds the object, and the others call its methods."""
+    """A worker's loop: the first request builds the object, and the others call its methods."""
     write(replies, os.getpid())
     _die_when_stuck(pickle.load(requests))
     owner = None

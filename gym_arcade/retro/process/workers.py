@@ -1,6 +1,6 @@
 """Running an emulator's owner in a worker: stable-retro allows one emulator a process, and a bad file can crash it.
 
-Workers are forked from a `forkserver`, so they start at once and share their libraries' memory. It is a plain subprocess:
+Workers are forked from a fork server, so they start at once and share their libraries. It is a plain subprocess:
 daemonic processes, such as other libraries' vector workers, may start one, though not a `multiprocessing` child.
 """
 
@@ -19,7 +19,7 @@ from functools import cache, partial
 from typing import IO, Any, ClassVar, TypeVar, cast
 
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.retro.process.emulator import EmulatorInUse
+from gym_arcade.retro.process.emulator import EmulatorInUse, closed_on_error
 
 Owner = TypeVar("Owner")
 MAX_WORKERS = 512
@@ -43,31 +43,28 @@ class WorkerDied(ArcadeError, RuntimeError):
 
 
 def start(owner: Callable[..., Owner], *args: Any, untrusted: Sequence[str]) -> Owner:
-    """`owner(*args)`, in this process if its emulator is free and no file is a suspect, or else in a worker."""
+    """`owner(*args)`, in this process if its emulator is free and no file is untrusted, or else in a worker."""
     if not untrusted:
         with suppress(EmulatorInUse):
             return owner(*args)
-    worker = EmulatorWorker(untrusted)
-    try:
-        worker.call(owner, *args)
-    except BaseException:
-        worker.close()
-        raise
+    worker = EmulatorWorker(owner, *args, untrusted=untrusted)
+    with closed_on_error(worker):
+        worker.receive()
     return cast(Owner, worker)
 
 
 class EmulatorWorker:
-    """Stands in for an object in another process. Call its methods, or `send` now and `receive` later.
+    """Stands in for `owner(*args)` in another process. Call its methods, or `send` now and `receive` later.
 
-    `untrusted` names the files to blame if it crashes or hangs.
+    The first `receive` waits until it is built. `untrusted` names the files to blame if it crashes or hangs.
     """
 
     _made: ClassVar["weakref.WeakSet[EmulatorWorker]"] = weakref.WeakSet()
 
-    def __init__(self, untrusted: Sequence[str]) -> None:
+    def __init__(self, owner: Callable[..., Any], *args: Any, untrusted: Sequence[str]) -> None:
         if sum(worker.close.alive for worker in self._made) >= MAX_WORKERS:
             raise InvalidInput(f"this process has reached the limit of {MAX_WORKERS} emulators; close some first")
-        self._untrusted, self._sent = " or ".join(untrusted) or "this game", 0
+        self._files, self._sent = " or ".join(untrusted) or "this game", 0
         self._exit_code: int | None = None
         self._requests, self._replies = _pipes_to_new_worker()
         try:
@@ -77,6 +74,7 @@ class EmulatorWorker:
         self.close: Any = weakref.finalize(self, _stop, self.pid, self._requests, self._replies, os.getpid())
         self._made.add(self)
         write(self._requests, SECONDS_A_FRAME)
+        self.send(owner, *args)
 
     def send(self, method: str | Callable[..., Any], *args: Any, **keywords: Any) -> None:
         """Ask for a method by name. The first request is instead the class to build."""
@@ -95,23 +93,21 @@ class EmulatorWorker:
             self._exit_code = reply
         raise WorkerDied(self._cause_of_death())
 
-    def call(self, method: str | Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    def _call(self, method: str, *args: Any, **keywords: Any) -> Any:
         self.send(method, *args, **keywords)
         return self.receive()
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         if method.startswith("_"):
             raise AttributeError(method)
-        return partial(self.call, method)
+        return partial(self._call, method)
 
     def _cause_of_death(self) -> str:
         killer, cure = -(self._exit_code or 0), "look for a damaged file, and copy or capture it again"
         if killer == signal.SIGVTALRM:
-            return (
-                f"{self._untrusted} hangs the emulator ({SECONDS_A_FRAME} s on one frame); end any Lua loop, or {cure}"
-            )
+            return f"{self._files} hangs the emulator ({SECONDS_A_FRAME} s on one frame); end any Lua loop, or {cure}"
         if killer in CRASHES:
-            return f"{self._untrusted} crashes the emulator ({signal.strsignal(killer)}); {cure}"
+            return f"{self._files} crashes the emulator ({signal.strsignal(killer)}); {cure}"
         return f"the emulator's process died (exit code {self._exit_code}); make the environment again"
 
 
@@ -130,8 +126,8 @@ def _pipes_to_new_worker() -> tuple[IO[bytes], IO[bytes]]:
 
 
 @cache
-def _forkserver(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
-    """Each process starts its own when it first needs one. It ends when that process does, or the line closes."""
+def _forkserver(parent: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
+    """Each process starts its own when it first needs one. It ends when that process does, or the socket closes."""
     ours, theirs = socket.socketpair()
     with theirs:
         command = [sys.executable, "-c", LAUNCH, str(theirs.fileno()), *map(str, sys.path)]
@@ -142,9 +138,9 @@ def _forkserver(owner: int) -> "tuple[subprocess.Popen[bytes], socket.socket]":
     return process, ours
 
 
-def _stop(worker: int, requests: IO[bytes], replies: IO[bytes], owner: int) -> None:
+def _stop(worker: int, requests: IO[bytes], replies: IO[bytes], parent: int) -> None:
     # A forked child inherits these pipes. It must not stop the worker, and while it lives, closing ours would not.
-    if os.getpid() != owner:
+    if os.getpid() != parent:
         return
     with suppress(OSError), requests:
         write(requests, None)

@@ -23,7 +23,7 @@ class Press(NamedTuple):
 
 
 class Clue(NamedTuple):
-    """What the hunted variable is now, or what it has done since the last clue."""
+    """What the variable is now, or what it has done since the last clue."""
 
     kind: str
     value: int | None = None

@@ -1,15 +1,15 @@
 """Keeping start states, in the user's data folder or the user's own integration."""
 
+import gzip
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import write_bytes, write_json
 from gym_arcade.retro.integration import Integration
 from gym_arcade.retro.integration.bosses import find_boss
-from gym_arcade.retro.integration.loading import default_state
-from gym_arcade.retro.integration.reading import write_file, write_json
-from gym_arcade.retro.integration.states import pack_state, read_state
+from gym_arcade.retro.integration.states import read_state
 from gym_arcade.retro.integration.validation import data_faults, refuse
 
 
@@ -55,8 +55,8 @@ def store_state(
         refuse(data_faults(data := integration.json("data.json")))
         write_json(folder / f"{name}.json", boss.placed_in(data))
         remark = f"{boss.name} in slot {boss.slot}, with {boss.hp} HP"
-    write_file(folder / f"{name}.state", pack_state(state))
-    if not default_state(integration):
+    write_bytes(folder / f"{name}.state", gzip.compress(state, mtime=0))
+    if not integration.default_state():
         write_json(folder / "metadata.json", metadata | {"default_state": name})
         remark = remark or "now the default state"
     return Stored(folder / f"{name}.state", remark)

@@ -41,7 +41,7 @@ class Pad:
     def _for_console(self, env: Any, env_kwargs: dict[str, Any]) -> None:
         from gym_arcade.retro.consoles import console_of, usual_keys
 
-        key_of = usual_keys(console_of(type(env).write_recipe(**env_kwargs).task.rom))
+        key_of = usual_keys(console_of(type(env).configure(**env_kwargs).game.rom))
         chords = [tuple(key_of.get(button, button) for button in buttons) for buttons in env.action_buttons]
         self.chords = [frozenset(chord) for chord in chords]
         if () in chords:
