@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum, auto
+from fractions import Fraction
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
@@ -57,6 +58,8 @@ def checked(name: str, value: Any, hint: Any) -> Any:
 def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, Fraction):
+        return float(value)
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
@@ -68,7 +71,7 @@ class Checked:
         for name, hint in hints_of(type(self)).items():  # type: ignore[arg-type]
             object.__setattr__(self, name, checked(name, getattr(self, name), hint))
 
-    def names_with(self, role: Role) -> set[str]:
+    def names_with(self, role: Enum) -> set[str]:
         """The fields that have this role, with dotted names for those of a field's own fields."""
         names = set()
         for name, hint in hints_of(type(self)).items():  # type: ignore[arg-type]

@@ -5,17 +5,29 @@ Run folders store every field, so a field may be added, with a default that keep
 
 import sys
 from dataclasses import asdict, dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
-from gym_arcade.agents.fields import Amount, Checked, Count, Role, Share, Size, Tally, Text, Width, Widths
+from gym_arcade.agents.fields import LARGEST, Amount, Checked, Count, Role, Share, Size, Tally, Text, Width, Widths
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import Traits
 
 KINDS: dict[str, type["AgentSettings"]] = {}
 """Every settings class that has been defined, by the name that run folders store."""
+
+PositiveShare = Annotated[float, Meta(gt=0, le=1)]
+BlockSide = Annotated[int, Meta(ge=1, le=32)]
+
+
+class Part(Enum):
+    """Marks a field of `NetworkSettings` that is not a keyword of the algorithm itself, with what takes it."""
+
+    POLICY = auto()
+    CNN = auto()
+    LEARNER = auto()
 
 
 @dataclass(frozen=True)
@@ -55,20 +67,20 @@ class AgentSettings(Checked):
 
 @dataclass(frozen=True)
 class NetworkSettings(AgentSettings):
-    n_envs: Size = 16
-    """Games played side by side."""
-    net_arch: Widths = (64, 64)
+    n_envs: Annotated[Size, Part.LEARNER] = 16
+    """Copies of the environment, played side by side."""
+    net_arch: Annotated[Widths, Part.POLICY] = (64, 64)
     """The hidden layers."""
-    standardize: bool = False
+    standardize: Annotated[bool, Part.LEARNER] = False
     """Give each input mean 0 and variance 1, by running statistics. Images are left as they are."""
     learning_rate: Amount = 1e-3
-    final_learning_rate: Amount | None = None
+    final_learning_rate: Annotated[Amount | None, Part.LEARNER] = None
     """Where the learning rate arrives, in a straight line, by the last step."""
     gamma: Share = 0.99
     batch_size: Size = 256
-    device: Annotated[Text, Role.LOCAL] = "auto"
+    device: Annotated[Text, Role.LOCAL, Part.LEARNER] = "auto"
     """Such as cpu or cuda:1. With auto, only a network that is faster on a GPU gets one."""
-    threads: Annotated[int, Meta(ge=1, le=256), Role.LOCAL] = 1
+    threads: Annotated[int, Meta(ge=1, le=256), Role.LOCAL, Part.LEARNER] = 1
     """Threads for torch. Small networks are fastest on one."""
 
     def moved_to(self, traits: Traits) -> Any:
@@ -79,15 +91,15 @@ class NetworkSettings(AgentSettings):
 class PPOSettings(NetworkSettings):
     kind, learner = "ppo", "gym_arcade.agents.sb3.algorithms:PPOLearner"
     n_steps: Size = 32
-    """Steps of each game between updates."""
+    """Steps of each environment between updates."""
     n_epochs: Size = 4
     gae_lambda: Share = 0.95
     clip_range: Amount = 0.2
     ent_coef: Amount = 0.0
-    activation_fn: Literal["Tanh", "ReLU"] = "Tanh"
+    activation_fn: Annotated[Literal["Tanh", "ReLU"], Part.POLICY] = "Tanh"
 
     def moved_to(self, traits: Traits) -> Any:
-        """Fewer games each play for longer, so that a rollout keeps its size."""
+        """Fewer environments each play for longer, so that a rollout keeps its size."""
         moved = super().moved_to(traits)
         return replace(moved, n_steps=self.n_steps * self.n_envs // moved.n_envs)
 
@@ -97,8 +109,8 @@ class ReplaySettings(NetworkSettings):
     buffer_size: Count = 200_000
     learning_starts: Tally = 10_000
     replay_ratio: Annotated[float, Meta(ge=0, le=2**20)] = 1 / 64
-    """Updates for each transition, whatever the number of games."""
-    n_steps: Annotated[int, Meta(ge=1, le=1000)] = 1
+    """Updates for each transition, whatever the number of environments."""
+    n_steps: Size = 1
     """Steps in a return."""
     target_update_interval: Count = 10_000
     """Transitions between updates of the target network."""
@@ -117,37 +129,43 @@ class ReplaySettings(NetworkSettings):
 @dataclass(frozen=True)
 class QRDQNSettings(ReplaySettings):
     kind, learner = "qrdqn", "gym_arcade.agents.sb3.algorithms:QRDQNLearner"
-    n_quantiles: Annotated[int, Meta(ge=1, le=1000)] = 16
+    n_quantiles: Annotated[int, Meta(ge=1, le=1000), Part.POLICY] = 16
 
 
 @dataclass(frozen=True)
-class DQNSettings(ReplaySettings):
-    kind, learner = "dqn", "gym_arcade.agents.sb3.algorithms:DQNLearner"
+class DQNSwitches(Checked):
+    """What our `DQN` adds to SB3's. Each is also one of its keywords, with the same default and bounds."""
+
     double: bool = False
     dueling: bool = False
     prioritized: bool = False
-    n_heads: Annotated[int, Meta(ge=1, le=256)] = 1
-    mask_probability: Share = 0.5
+    n_heads: Width = 1
+    mask_probability: PositiveShare = 0.5
     priority_alpha: Amount = 0.6
     priority_beta: Share = 0.4
     priority_beta_steps: Count | None = None
     """The step at which beta has risen to 1, if not the last."""
-    exploration_decay: Share | None = None
-    """Multiply epsilon by this after each episode, in place of exploration_steps."""
     loss: Literal["huber", "mse"] = "huber"
-    optimizer: Literal["Adam", "AdamW", "RMSprop"] = "Adam"
-    max_grad_norm: Amount = 10.0
-    layer_norm: bool = False
-    head_arch: Widths | None = None
+
+
+@dataclass(frozen=True)
+class DQNSettings(DQNSwitches, ReplaySettings):
+    kind, learner = "dqn", "gym_arcade.agents.sb3.algorithms:DQNLearner"
+    exploration_decay: PositiveShare | None = None
+    """Multiply epsilon by this after each episode, in place of exploration_steps."""
+    optimizer: Annotated[Literal["Adam", "AdamW", "RMSprop"], Part.POLICY] = "Adam"
+    max_grad_norm: Annotated[float, Meta(gt=0, le=LARGEST)] = 10.0
+    layer_norm: Annotated[bool, Part.POLICY] = False
+    head_arch: Annotated[Widths | None, Part.POLICY] = None
     """The hidden layers of each dueling stream or bootstrapped head."""
-    channels: Widths = (16, 16)
+    channels: Annotated[Widths, Part.CNN] = (16, 16)
     """For images: the convolutions, with their kernels and strides, and the width of the layer after them."""
-    kernels: Widths = (4, 3)
-    strides: Widths = (4, 2)
-    features_dim: Width = 128
-    subtract_background: bool = False
+    kernels: Annotated[Widths, Part.CNN] = (4, 3)
+    strides: Annotated[Widths, Part.CNN] = (4, 2)
+    features_dim: Annotated[Width, Part.CNN] = 128
+    subtract_background: Annotated[bool, Part.CNN] = False
     """For images: show the network how each differs from the mean image."""
-    pool: tuple[Annotated[int, Meta(ge=1, le=32)], Annotated[int, Meta(ge=1, le=32)]] = (1, 1)
+    pool: Annotated[tuple[BlockSide, BlockSide], Part.LEARNER] = (1, 1)
     """For images: average each block of this height and width before the convolutions."""
 
 
@@ -161,7 +179,7 @@ class QTableSettings(AgentSettings):
     learning_rate: Share = 0.7
     gamma: Share = 1.0
     confirmation_games: Count | None = None
-    """Stop once the table has reached the score limit in this many games in a row."""
+    """Stop once the table has reached the score limit in this many episodes in a row."""
     restart_steps: Count | None = None
     """Start again with an empty table when one that has had this many steps still dies."""
 
@@ -186,4 +204,4 @@ class EvolutionSettings(AgentSettings):
     """Or stop when a bird scores this, and then confirms it on fresh courses."""
     confirmation_games: Annotated[int, Meta(ge=0, le=10_000)] = 50
     confirmation_score: Count = 10_000
-    """What the champion must reach in every one of those games."""
+    """What the champion must reach in every one of those episodes."""

@@ -1,29 +1,35 @@
-"""The half of DQN that acts and stores, with no Python loop over the envs."""
+"""How DQN and QR-DQN explore and store what they see, with no Python loop over the envs."""
 
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import stable_baselines3 as sb3
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv
 
 from gym_arcade.agents.dqn.envs import with_final_observations
-from gym_arcade.agents.dqn.updater import Updater
+from gym_arcade.errors import InvalidInput
 
 
-class Collector(sb3.DQN):
-    n_heads: int
-    _updater: Updater
+class Collector(OffPolicyAlgorithm):
+    n_heads = 1
+    exploration_rate: float
     _rng: np.random.Generator
     _heads: np.ndarray  # The head that each env follows in this episode.
     _random_actions: np.ndarray  # Their cumulative distribution.
     _last_obs: Any
     _last_original_obs: Any
 
-    def set_random_seed(self, seed: int | None = None) -> None:
-        super().set_random_seed(seed)
-        self._rng = np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002 (SB3 seeds the global generator)
+    @abstractmethod
+    def _greedy_actions(self, envs: np.ndarray) -> np.ndarray:
+        """The best action at the last observation of each of these envs."""
+
+    def _prepare_to_act(self) -> None:
+        self.policy.set_training_mode(False)
 
     def predict(
         self,
@@ -50,7 +56,7 @@ class Collector(sb3.DQN):
         log_interval: int | None = None,
     ) -> RolloutReturn:
         """Step until the transitions reach the next multiple of `train_freq`."""
-        self._updater.get_ready(training=False)
+        self._prepare_to_act()
         callback.on_rollout_start()
         first_step, first_episode, continue_training = self.num_timesteps, self._episode_num, True
         until = (first_step // train_freq.frequency + 1) * train_freq.frequency
@@ -74,13 +80,11 @@ class Collector(sb3.DQN):
             callback.on_rollout_end()
         return RolloutReturn(self.num_timesteps - first_step, self._episode_num - first_episode, continue_training)
 
-    @property
-    def _obs_normalizer(self) -> VecNormalize | None:
-        normalizer = self._vec_normalize_env
-        return normalizer if normalizer and normalizer.norm_obs else None
-
     def _draw_actions(self, shape: int | tuple[int, ...]) -> np.ndarray:
         return self._random_actions.searchsorted(self._rng.random(shape), "right")
+
+    def _draw_heads(self, count: int) -> np.ndarray:
+        return self._rng.integers(self.n_heads, size=count)
 
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
@@ -89,8 +93,7 @@ class Collector(sb3.DQN):
         if self.num_timesteps >= learning_starts:
             greedy = (self._rng.random(n_envs) >= self.exploration_rate).nonzero()[0]
             if len(greedy):
-                obs = self._last_obs if len(greedy) == n_envs else self._last_obs.take(greedy, 0)
-                actions[greedy] = self._updater.values(obs, self._heads[greedy]).argmax(1)
+                actions[greedy] = self._greedy_actions(greedy)
         return actions, actions.copy()
 
     def _store_transition(
@@ -103,10 +106,10 @@ class Collector(sb3.DQN):
         infos: list[dict[str, Any]],
     ) -> None:
         """Store what the env gave before any normalisation, whose statistics go on changing."""
-        obs, self._last_obs, normalizer = self._last_obs, new_obs, self._obs_normalizer
-        if self._vec_normalize_env:
-            reward = self._vec_normalize_env.get_original_reward()
+        obs, self._last_obs, normalizer = self._last_obs, new_obs, self._vec_normalize_env
         if normalizer:
+            reward = normalizer.get_original_reward()
+        if normalizer and normalizer.norm_obs:
             obs, new_obs = self._last_original_obs, normalizer.get_original_obs()
             self._last_original_obs = new_obs
         next_obs = with_final_observations(obs, new_obs, dones, infos, normalizer, replay_buffer.frame_stack)
@@ -119,6 +122,15 @@ class Collector(sb3.DQN):
         self._update_info_buffer([infos[env] for env in ended], dones[ended])
         self._episode_num += len(ended)
         if self.n_heads > 1:
-            self._heads[ended] = self._rng.integers(self.n_heads, size=len(ended))
+            self._heads[ended] = self._draw_heads(len(ended))
         if log_interval and self._episode_num % log_interval < len(ended) and self.logger.output_formats:
             self.dump_logs()
+
+
+def cumulative(probabilities: Sequence[float] | None, n_actions: int) -> np.ndarray:
+    """The cumulative distribution of random actions."""
+    shares = np.full(n_actions, 1 / n_actions) if probabilities is None else np.asarray(probabilities, float)
+    if shares.shape != (n_actions,) or not (shares >= 0).all() or not math.isclose(shares.sum(), 1, abs_tol=1e-3):
+        raise InvalidInput(f"exploration_probabilities must be {n_actions} shares that add to 1, not {probabilities}")
+    totals = shares.cumsum()
+    return totals / totals[-1]

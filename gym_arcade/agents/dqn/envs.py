@@ -56,7 +56,7 @@ def with_final_observations(
     if not ended:
         return new_obs
     finals: Any = np.array([infos[env]["terminal_observation"] for env in ended])
-    if normalizer:
+    if normalizer and normalizer.norm_obs:
         finals = normalizer.unnormalize_obs(finals)
         # That round trip is not exact, but every frame except the newest is known.
         frame = obs.shape[1] // frame_stack

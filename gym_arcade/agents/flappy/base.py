@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like, restore_counters
+from gym_arcade.agents.fields import hints_of
 from gym_arcade.agents.learner import Learner, Player, Report, Spaces, Task
 from gym_arcade.agents.seeds import WIDE
 from gym_arcade.engine import checks
@@ -34,12 +35,11 @@ class FlappyLearner(Learner):
     def __init__(
         self, course: str = "standard", seed: int = 0, score_limit: int | None = None, **settings: Any
     ) -> None:
-        self.settings = self.settings_type(**settings)
-        self.spaces = Spaces(six_features.SPACE, Discrete(2))
+        checks.keywords(settings, hints_of(self.settings_type))
+        super().__init__(self.settings_type(**settings), Spaces(six_features.SPACE, Discrete(2)))
         self.rules = course_rules(course, score_limit)
         self.rng = np.random.default_rng(WIDE.training(seed, 1)[0])
         self.game = Flight.of(stream=stream_from(self.rng))
-        self.steps = 0
 
     @classmethod
     def for_training(cls: type[Self], settings: Any, task: Task) -> Self:
@@ -47,6 +47,8 @@ class FlappyLearner(Learner):
             raise InvalidInput(f"{settings.kind} plays only {ENV_ID}, not {task.env_id}; choose a DQN or PPO baseline")
         if others := task.env_kwargs.keys() - KEYWORDS:
             raise InvalidInput(f"{settings.kind} takes only the keywords course and score_limit, not {min(others)}")
+        if task.score_key not in (None, "score"):
+            raise InvalidInput(f"{settings.kind} scores only by info['score'], not {task.score_key!r}; leave that out")
         return cls(seed=task.seed, **task.env_kwargs, **vars(settings))
 
     @classmethod
@@ -71,11 +73,11 @@ class FlappyLearner(Learner):
 
     @abstractmethod
     def _train_briefly(self) -> Sequence[float]:
-        """Train for a few hundredths of a second, add to `steps`, and return the scores of the games that ended."""
+        """Train for a few hundredths of a second, add to `steps`, and return the scores of the episodes that ended."""
 
     @abstractmethod
     def _play_briefly(self, game: np.ndarray, rules: np.ndarray) -> None:
-        """Play on in a game, to its end or for a few hundredths of a second."""
+        """Play on in an episode, to its end or for a few hundredths of a second."""
 
     def compiled_player(self, env_id: str, env_kwargs: dict[str, Any]) -> Player | None:
         if qualified(env_id) != qualified(ENV_ID) or env_kwargs.keys() - KEYWORDS:
@@ -91,16 +93,6 @@ class FlappyLearner(Learner):
                 yield int(status["score"])
 
         return play
-
-    def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
-    ) -> tuple[np.ndarray, Any]:
-        batch = self._checked(observation)
-        return self.act(batch).reshape(np.shape(observation)[:-1]), state
-
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        values = self.action_values(observations)
-        return (values[:, 1] > values[:, 0]).astype(np.int64)
 
     def training_state(self, with_replay: bool) -> Arrays:
         counters = {"steps": self.steps, "rng": self.rng.bit_generator.state}

@@ -97,7 +97,7 @@ class Evolution(FlappyLearner):
         return scores
 
     def _fly_next(self) -> int:
-        """One game: the next bird on this generation's course, or the present one on a fresh course."""
+        """One episode: the next bird on this generation's course, or the present one on a fresh course."""
         settings, bird = self.settings, self._flown
         game, goal = (self._fresh, settings.confirmation_score) if self._trial else (self.game.copy(), settings.goal)
         goal = min(goal, int(self.rules["score_limit"][0]))

@@ -20,7 +20,7 @@ FEATURES = len(NAMES)
 
 DEATH_REWARD, FATAL_MOVES = -1000.0, 2
 HIGH_DEATH = 60  # A bird whose top is this far above the lower pipe has hit the upper one.
-LONGEST_GAME = 2**20  # moves
+LONGEST_EPISODE = 2**20  # moves
 
 
 class QTable(FlappyLearner):
@@ -38,7 +38,7 @@ class QTable(FlappyLearner):
         # Curing one death can cause another, so `table` is the draft as it was during its longest streak.
         self._draft = self.table.copy()
         self._born = 0  # the step at which the draft was empty
-        self._streak = self._longest_streak = 0  # games without a death
+        self._streak = self._longest_streak = 0  # episodes without a death
 
     @property
     def finished(self) -> bool:
@@ -82,8 +82,8 @@ class QTable(FlappyLearner):
 def _practise(
     table: np.ndarray, grid: tuple[int, int], rate: float, gamma: float, games: np.ndarray, rules: np.ndarray
 ) -> tuple[int, list[int], bool]:
-    """Play whole games, learning after each death, until `BRIEF_STEPS` have passed. Tell whether any bird died."""
-    game, (features, cells, actions) = games[0], _notes()
+    """Play whole episodes, learning after each death, until `BRIEF_STEPS` have passed. Tell whether any bird died."""
+    game, (features, cells, actions) = games[0], _buffers()
     steps, scores, died = 0, [], False
     while steps < BRIEF_STEPS:
         begin(games, rules)
@@ -99,14 +99,14 @@ def _practise(
 
 @kernel
 def _play_on(table: np.ndarray, grid: tuple[int, int], games: np.ndarray, rules: np.ndarray) -> None:
-    features, cells, actions = _notes()
+    features, cells, actions = _buffers()
     _play(table, grid, games[0], rules[0], features, cells, actions)
 
 
 @kernel
-def _notes() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Room for the latest features, and for a game's cells and actions."""
-    return np.empty(FEATURES, np.float32), np.empty(LONGEST_GAME + 1, np.int32), np.empty(LONGEST_GAME, np.int8)
+def _buffers() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Room for the latest features, and for an episode's cells and actions."""
+    return np.empty(FEATURES, np.float32), np.empty(LONGEST_EPISODE + 1, np.int32), np.empty(LONGEST_EPISODE, np.int8)
 
 
 @kernel
@@ -124,7 +124,7 @@ def _play(
     while True:
         observe(game, rules, features)
         cell = cells[move] = cell_of(features, grid)
-        if game.status.terminated or game.status.truncated or move == LONGEST_GAME:
+        if game.status.terminated or game.status.truncated or move == LONGEST_EPISODE:
             return move
         actions[move] = table[cell, 1] > table[cell, 0]
         advance(game, rules, np.int64(actions[move]))  # type: ignore[arg-type]

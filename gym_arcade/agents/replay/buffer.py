@@ -11,7 +11,7 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array, require_like
-from gym_arcade.agents.memory import require_memory
+from gym_arcade.agents.device import require_memory
 from gym_arcade.agents.replay.frames import FrameRing, are_stacks, number_frames
 from gym_arcade.agents.replay.spaces import require_categories, require_supported
 from gym_arcade.agents.replay.transitions import follow, record_step, require_sound, transition_dtype

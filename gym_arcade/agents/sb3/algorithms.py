@@ -1,7 +1,6 @@
 """PPO, our DQN and QR-DQN as learners."""
 
 import math
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,14 @@ from gymnasium.spaces import Discrete
 from stable_baselines3 import PPO
 
 from gym_arcade.agents.arrays import Arrays, prefixed, section
+from gym_arcade.agents.device import CPU, require_memory
 from gym_arcade.agents.dqn import DQN
 from gym_arcade.agents.extractors import PooledCNN
-from gym_arcade.agents.memory import require_memory
+from gym_arcade.agents.learner import Report
 from gym_arcade.agents.sb3.base import SB3Learner
 from gym_arcade.agents.sb3.qrdqn import QRDQN
 
-REPLAY_SETTINGS = (
-    "buffer_size learning_starts replay_ratio n_steps target_update_interval tau "
-    "exploration_initial_eps exploration_final_eps exploration_steps exploration_probabilities"
-)
-DQN_SETTINGS = (
-    "double dueling prioritized n_heads mask_probability priority_alpha priority_beta priority_beta_steps "
-    "exploration_decay loss max_grad_norm"
-)
-IMAGE_SETTINGS = "channels kernels strides features_dim subtract_background"
+LARGE_IMAGE = 84 * 84  # pixels, after pooling
 ROLLOUT_BYTES = 32  # For each step, besides its observation. SB3 copies a rollout once, to shuffle it.
 
 
@@ -32,23 +24,21 @@ class PPOLearner(SB3Learner):
     algorithm = PPO
     gives_probabilities = True
 
-    def _construct(self, envs: Any, **keywords: Any) -> Any:
-        if envs is not None:
-            steps, space = self.settings.n_steps * self.settings.n_envs, envs.observation_space
+    def adapt(self, arguments: dict[str, Any]) -> None:
+        policy = arguments["policy_kwargs"]
+        policy["activation_fn"] = getattr(torch.nn, policy["activation_fn"])
+        policy["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
+
+    def _setup_model(self) -> None:
+        model, space = self.model, self.spaces.observation
+        if model.env is not None:
+            steps = model.n_steps * model.n_envs
             size = steps * 2 * (math.prod(space.shape or ()) * np.dtype(space.dtype).itemsize + ROLLOUT_BYTES)
-            require_memory(f"a rollout of {steps:,} steps", size, torch.device("cpu"), "lower n_steps or n_envs")
-        return super()._construct(envs, **keywords)
-
-    def _batch_size(self) -> int:
-        return min(self.settings.batch_size, self.settings.n_steps * self.settings.n_envs)
-
-    def arguments(self) -> dict[str, Any]:
-        network = {
-            "net_arch": list(self.settings.net_arch),
-            "activation_fn": getattr(torch.nn, self.settings.activation_fn),
-            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-        }
-        return _picked(self.settings, "n_steps n_epochs gae_lambda clip_range ent_coef") | {"policy_kwargs": network}
+            require_memory(f"a rollout of {steps:,} steps", size, CPU, "lower n_steps or n_envs")
+        # SB3 allocates the buffer anew for each rollout, so until the first one it can be empty.
+        model.n_steps = 0
+        super()._setup_model()
+        model.n_steps = model.rollout_buffer.buffer_size = self.settings.n_steps
 
     def action_values(self, observations: np.ndarray) -> np.ndarray:
         return self._logits(observations).softmax(1).cpu().numpy()
@@ -56,7 +46,7 @@ class PPOLearner(SB3Learner):
     def act(self, observations: np.ndarray) -> np.ndarray:
         if isinstance(self.spaces.action, Discrete):  # `predict` builds a distribution, which triples the time
             return self._logits(observations).cpu().numpy().argmax(1)
-        return super().act(observations)
+        return self.predict(observations)[0]
 
     @torch.no_grad()
     def _logits(self, observations: np.ndarray) -> torch.Tensor:
@@ -68,13 +58,21 @@ class PPOLearner(SB3Learner):
 
 
 class _ReplayLearner(SB3Learner):
+    def adapt(self, arguments: dict[str, Any]) -> None:
+        arguments.setdefault("train_freq", 1)
+        if arguments.get("exploration_decay") is not None or "exploration_fraction" in arguments:
+            del arguments["exploration_steps"]
+
+    def train(self, report: Report) -> None:
+        if all(report(self.steps, []) for _ in self.model.refill()):
+            super().train(report)
+
     def action_values(self, observations: np.ndarray) -> np.ndarray:
         return self.model.action_values(observations)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        if getattr(self.settings, "n_heads", 1) > 1:  # heads vote
-            return super().act(observations)
-        return self.action_values(observations).argmax(1)
+        """Several heads vote."""
+        return self.predict(observations)[0] if self.model.n_heads > 1 else super().act(observations)
 
     def weights(self) -> Arrays:
         """The target network is left to `training_state`, which halves the size of an agent."""
@@ -98,29 +96,23 @@ class DQNLearner(_ReplayLearner):
     algorithm = DQN
     image_policy = "SmallCnnPolicy"
 
-    def arguments(self) -> dict[str, Any]:
-        settings = self.settings
-        arguments = _picked(settings, f"{REPLAY_SETTINGS} {DQN_SETTINGS}")
-        if settings.exploration_decay is not None:
-            del arguments["exploration_steps"]
-        network = _picked(settings, "net_arch head_arch layer_norm") | {"optimizer_class": settings.optimizer}
-        if self.sees_images:
-            network["features_extractor_kwargs"] = _picked(settings, IMAGE_SETTINGS)
-            if max(settings.pool) > 1:
-                network["features_extractor_class"] = PooledCNN
-                network["features_extractor_kwargs"] |= _picked(settings, "pool layer_norm")
-        return arguments | {"train_freq": 1, "policy_kwargs": network}
+    def adapt(self, arguments: dict[str, Any]) -> None:
+        super().adapt(arguments)
+        policy, settings = arguments["policy_kwargs"], self.settings
+        policy["optimizer_class"] = policy.pop("optimizer")
+        if self.sees_images and max(settings.pool) > 1:
+            policy["features_extractor_class"] = PooledCNN
+            policy["features_extractor_kwargs"] |= {"pool": list(settings.pool), "layer_norm": settings.layer_norm}
+
+    def has_large_cnn(self) -> bool:
+        sides = sorted(self.spaces.observation.shape or ())[1:]  # The channels are the shortest side.
+        return self.sees_images and math.prod(sides) >= LARGE_IMAGE * math.prod(self.settings.pool)
 
 
 class QRDQNLearner(_ReplayLearner):
     algorithm = QRDQN
 
-    def arguments(self) -> dict[str, Any]:
-        network = _picked(self.settings, "net_arch n_quantiles")
-        network |= {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
-        return _picked(self.settings, REPLAY_SETTINGS) | {"policy_kwargs": network}
-
-
-def _picked(settings: Any, names: str) -> dict[str, Any]:
-    picked = {name: value for name, value in asdict(settings).items() if name in names.split()}
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in picked.items()}
+    def adapt(self, arguments: dict[str, Any]) -> None:
+        super().adapt(arguments)
+        arguments["policy_kwargs"] |= {"optimizer_class": torch.optim.Adam}
+        arguments["policy_kwargs"] |= {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}

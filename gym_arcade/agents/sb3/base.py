@@ -1,9 +1,9 @@
 """Any Stable-Baselines3 algorithm as a `Learner`: built from settings and saved as arrays, never as a pickle."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from itertools import pairwise, repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,44 +15,47 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
+from gym_arcade.agents.device import choose_device, explaining_lack_of_memory, require_memory
 from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
-from gym_arcade.agents.memory import PLAYING_BYTES, TRAINING_BYTES, limited_weights, require_memory
-from gym_arcade.agents.settings import NetworkSettings
+from gym_arcade.agents.settings import NetworkSettings, Part
 from gym_arcade.agents.vec_env import make_vec_env
 from gym_arcade.engine import checks
 from gym_arcade.engine.machine import usable_cores
 from gym_arcade.errors import ArcadeError, InvalidInput
 
 DIVERGED = "the network has diverged; look for NaN in observations and rewards, or lower learning_rate"
-BYTES_PER_VALUE = 12  # A float, its gradient, and the same value for the next observation.
+PLAYING_BYTES, TRAINING_BYTES = 4, 16  # for each weight: itself, and then its gradient and two moments
+WIDE_LAYER = 512  # units, from which arithmetic outweighs the cost of calling a GPU
 
 
 class SB3Learner(Learner):
     algorithm: ClassVar[Any]
     image_policy: ClassVar[str] = "CnnPolicy"
 
-    def __init__(self, settings: Any, spaces: Spaces, last_step: int) -> None:
-        self.settings, self.spaces, self._last_step = settings, spaces, last_step
-        self.sees_images = is_image_space(spaces.observation)
-
     @property
     def steps(self) -> int:  # type: ignore[override]
         return self.model.num_timesteps
 
+    @property
+    def sees_images(self) -> bool:
+        return is_image_space(self.spaces.observation)
+
     @abstractmethod
-    def arguments(self) -> dict[str, Any]:
-        """The algorithm's own keywords."""
+    def adapt(self, arguments: dict[str, Any]) -> None:
+        """Change the algorithm's keywords, which are the settings, where the two differ."""
+
+    def has_large_cnn(self) -> bool:
+        return self.sees_images
 
     @classmethod
     def for_training(cls, settings: NetworkSettings, task: Task) -> "SB3Learner":
         envs = make_vec_env(task.env_id, settings.n_envs, **task.env_kwargs)
         envs.leg = task.leg
-        learner = cls(settings, Spaces(envs.observation_space, envs.action_space), task.steps)
         try:
-            with learner.working():
-                learner.model = learner._construct(envs, seed=task.seed, device=settings.device)
-                learner._require_room()
+            learner = cls(settings, Spaces(envs.observation_space, envs.action_space))
+            learner.task, learner.env = task, envs
+            learner._build(envs, seed=task.seed)
         except BaseException:
             envs.close()
             raise
@@ -60,55 +63,60 @@ class SB3Learner(Learner):
 
     @classmethod
     def for_playing(cls, settings: NetworkSettings, spaces: Spaces) -> "SB3Learner":
-        learner = cls(settings, spaces, 1)
-        # These are the steps of SB3's own `load`.
-        model = learner.model = learner._construct(None, _init_setup_model=False)
-        observation: Any = spaces.observation
-        if learner.sees_images and not is_image_space_channels_first(observation):
-            observation = VecTransposeImage.transpose_space(observation)
-        model.observation_space, model.action_space, model.n_envs = observation, spaces.action, 1
-        with learner.working(), torch.random.fork_rng(devices=[]), limited_weights(settings.net_arch, PLAYING_BYTES):
-            model._setup_model()
+        learner = cls(settings, spaces)
+        with torch.random.fork_rng(devices=[]):
+            learner._build(None)
         return learner
 
-    def _construct(self, envs: Any, **keywords: Any) -> Any:
-        settings = self.settings
-        rate = settings.learning_rate
-        if settings.final_learning_rate is not None:
-            rate = LinearSchedule(rate, settings.final_learning_rate, 1.0)
-        shared = {"learning_rate": rate, "gamma": settings.gamma, "batch_size": settings.batch_size}
+    def _build(self, envs: Any, **keywords: Any) -> None:
+        arguments = self._arguments()
+        widths = [*self.settings.net_arch, *(arguments["policy_kwargs"].get("head_arch") or ())]
+        large = self.has_large_cnn() or max(widths, default=0) >= WIDE_LAYER
+        device = keywords["device"] = choose_device(self.settings.device, large)
+        # Each algorithm has two networks: an actor and a critic, or one that learns and its target.
+        weights = 2 * sum(inputs * outputs for inputs, outputs in pairwise(widths))
+        size = weights * (TRAINING_BYTES if envs else PLAYING_BYTES)
+        require_memory(f"a network of over {weights:,} weights", size, device, "use fewer or smaller layers")
         policy = self.image_policy if self.sees_images else "MlpPolicy"
-        arguments = self.arguments()
-        if settings.standardize and not self.sees_images:
-            arguments["policy_kwargs"]["features_extractor_class"] = Standardized
         try:
-            with limited_weights(settings.net_arch, TRAINING_BYTES if envs else PLAYING_BYTES):
-                model = self.algorithm(policy, envs, **shared, **arguments, **keywords)
+            with self.working():
+                self.model = self.algorithm(policy, envs, **arguments, **keywords, _init_setup_model=False)
+                self._setup_model()
         except InvalidInput:
             raise
-        except (AssertionError, RuntimeError, ValueError, MemoryError) as error:  # how SB3 and torch refuse things
-            raise InvalidInput(f"{settings.kind} cannot run with these settings: {error}".split("\n")[0]) from error
-        model.set_logger(Logger(None, []))  # SB3's default leaves an empty temporary folder
-        return model
+        except (AssertionError, RuntimeError, TypeError, ValueError) as error:  # how SB3 and torch refuse things
+            reason = f"{self.settings.kind} cannot run with these settings: {error}"
+            raise InvalidInput(reason.splitlines()[0]) from error
+        self.model.set_logger(Logger(None, []))  # SB3's default leaves an empty temporary folder
 
-    def _require_room(self) -> None:
-        """Count the values that one observation makes on its way through the network."""
-        sizes = [2 * math.prod(self.model.observation_space.shape), getattr(self.settings, "n_quantiles", 0) ** 2]
-        with ExitStack() as hooks:
-            for layer in self.model.policy.modules():
-                if not list(layer.children()):
-                    hooks.enter_context(layer.register_forward_hook(lambda *call: sizes.append(call[2].numel())))
-            self.act(np.zeros((1, *self.model.observation_space.shape), self.model.observation_space.dtype))
-        for name, rows in (("n_envs", self.settings.n_envs), ("batch_size", self._batch_size())):
-            require_memory(f"{name}={rows:,}", rows * sum(sizes) * BYTES_PER_VALUE, self.model.device, "lower it")
+    def _arguments(self) -> dict[str, Any]:
+        """A setting that is marked for no other part goes to the algorithm, which refuses one that it does not know."""
+        settings = self.settings
+        arguments = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(settings).items()}
+        parts = {part: {name: arguments.pop(name) for name in sorted(settings.names_with(part))} for part in Part}
+        given, policy = arguments.get("policy_kwargs", {}), parts[Part.POLICY]
+        arguments["policy_kwargs"] = policy
+        if self.sees_images:
+            policy["features_extractor_kwargs"] = parts[Part.CNN]
+        elif settings.standardize:
+            policy["features_extractor_class"] = Standardized
+        if settings.final_learning_rate is not None:
+            arguments["learning_rate"] = LinearSchedule(settings.learning_rate, settings.final_learning_rate, 1.0)
+        self.adapt(arguments)
+        return arguments | {"policy_kwargs": policy | given}
 
-    def _batch_size(self) -> int:
-        return self.settings.batch_size
+    def _setup_model(self) -> None:
+        model, observation = self.model, self.spaces.observation
+        if model.env is None:  # These are the steps of SB3's own `load`.
+            if self.sees_images and not is_image_space_channels_first(observation):  # type: ignore[arg-type]
+                observation = VecTransposeImage.transpose_space(observation)  # type: ignore[arg-type]
+            model.observation_space, model.action_space, model.n_envs = observation, self.spaces.action, 1
+        model._setup_model()
 
     def train(self, report: Report) -> None:
-        steps = self._last_step - self.steps
+        steps, reporter = self.task.steps - self.steps, _Reporter(report, self.task.score_key)
         try:
-            self.model.learn(steps, _Reporter(report), log_interval=None, reset_num_timesteps=not self.steps)
+            self.model.learn(steps, reporter, log_interval=None, reset_num_timesteps=not self.steps)
         except ValueError as error:
             # How torch refuses to make a distribution out of NaN.
             if "to satisfy the constraint" in str(error):
@@ -156,23 +164,31 @@ class SB3Learner(Learner):
         before = torch.get_num_threads()
         torch.set_num_threads(min(self.settings.threads, usable_cores()))
         try:
-            yield
+            with explaining_lack_of_memory():
+                yield
         finally:
             torch.set_num_threads(before)
 
-    def close(self) -> None:
-        if self.model.env is not None:
-            self.model.env.close()
-
 
 class _Reporter(BaseCallback):
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, score_key: str | None) -> None:
         super().__init__()
-        self._report = report
+        self._report, self._key = report, score_key
+        self._latest: Any = repeat(None)  # For each env, the last value that this episode gave for the key.
 
     def _on_step(self) -> bool:
-        ended = [self.locals["infos"][index] for index in self.locals["dones"].nonzero()[0].tolist()]
-        return self._report(self.num_timesteps, [info.get("score", info["episode"]["r"]) for info in ended])
+        infos, ended = self.locals["infos"], self.locals["dones"].nonzero()[0].tolist()
+        if self._key is None:
+            return self._report(self.num_timesteps, [infos[env]["episode"]["r"] for env in ended])
+        self._latest = list(map(dict.get, infos, repeat(self._key), self._latest))
+        return self._report(self.num_timesteps, [self._take_score(env) for env in ended])
+
+    def _take_score(self, env: int) -> float:
+        score, self._latest[env] = self._latest[env], None
+        try:
+            return float(score)
+        except (TypeError, ValueError):
+            raise InvalidInput(f"an episode gave no number as info[{self._key!r}]; name another score key") from None
 
 
 def _arrays(tensors: dict[str, torch.Tensor]) -> Arrays:

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+from fractions import Fraction
 
 import gymnasium
 import numpy as np
@@ -169,6 +170,34 @@ def test_a_pickle_free_resume_is_exact(switches):
     assert_same_batch(resumed.training_state().values(), first.training_state().values())
 
 
+@pytest.mark.parametrize("make_env", [lambda: stacked_by_gymnasium(2), lambda: VecNormalize(noise(2))])
+def test_a_state_without_its_replay_is_refilled_by_the_agents_own_play(make_env):
+    greedy = {"exploration_initial_eps": 0, "exploration_final_eps": 0, "prioritized": True, "n_steps": 2}
+    first, resumed = (DQN("MlpPolicy", make_env(), **QUICK | greedy) for _ in range(2))
+    state = first.learn(100).training_state()
+    resumed.q_net.q_net[-1].bias.data[2] = 100
+    resumed.load_training_state({name: array for name, array in state.items() if not name.startswith("replay.")})
+    calls = []
+    resumed.learn(8, lambda *_: not calls.append(resumed.num_timesteps), reset_num_timesteps=False)
+    assert calls == [102, 104, 106, 108] and resumed._n_updates == first._n_updates + 2
+    batch = stored(resumed)
+    assert batch.actions.tolist() == [2] * 108
+    assert (batch.discounts[98:100] == np.float32(0.99)).all()  # No return runs on into the restarted envs.
+
+
+@pytest.mark.parametrize(
+    "kwargs",
+    [
+        {"n_heads": np.int64(300), "double": np.True_, "gamma": np.float32(0.9), "n_steps": 5000},
+        {"learning_starts": 1e0, "max_grad_norm": float("inf"), "tau": 1},
+        {"learning_starts": 2.5, "replay_ratio": Fraction(1, 3), "learning_rate": lambda left: left / 100},
+        {"gradient_steps": -1, "exploration_probabilities": np.array([0.5, 0.25, 0.25])},
+    ],
+)
+def test_numbers_are_taken_as_people_pass_them(kwargs):
+    assert DQN("MlpPolicy", noise(), **QUICK | kwargs).learn(12)._n_updates > 0
+
+
 def test_sb3s_replay_files_work(tmp_path):
     model = DQN("MlpPolicy", noise(2), **QUICK | EVERYTHING).learn(40)
     model.save(tmp_path / "model")
@@ -199,16 +228,19 @@ def test_stock_policy_classes_are_taken_and_stock_files_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("kwargs", "message"),
     [
-        ({"n_heads": 0}, "n_heads must be a whole number"),
-        ({"n_steps": 1.5}, "n_steps must be a whole number"),
-        ({"double": "no"}, "double must be True or False"),
-        ({"mask_probability": 0}, "mask_probability must be above 0"),
-        ({"replay_ratio": float("nan")}, "replay_ratio must be a number"),
+        ({"n_heads": 0}, "n_heads cannot be 0: .* >= 1"),
+        ({"n_steps": 1.5}, "n_steps cannot be 1.5"),
+        ({"double": "no"}, "double cannot be 'no'"),
+        ({"mask_probability": 0}, "mask_probability cannot be 0: .* > 0"),
+        ({"replay_ratio": float("nan")}, "replay_ratio cannot be nan"),
+        ({"max_grad_norm": float("nan")}, "max_grad_norm cannot be nan"),
+        ({"gradient_steps": 0.5}, "gradient_steps cannot be 0.5"),
+        ({"frame_stack": 0}, "frame_stack cannot be 0"),
         ({"replay_ratio": 1, "gradient_steps": 2}, "give one of them"),
         ({"exploration_steps": 9, "exploration_decay": 0.9}, "give one of them"),
         ({"exploration_probabilities": [0.5, 0.5]}, "3 shares that add to 1"),
         ({"exploration_probabilities": [2, -1, 0]}, "3 shares that add to 1"),
-        ({"loss": "l1"}, '"huber" or "mse"'),
+        ({"loss": "l1"}, "huber.*mse"),
         ({"train_freq": (1, "episode")}, "train_freq must be a number of steps"),
         ({"replay_buffer_class": sb3.HerReplayBuffer}, "its own replay"),
         ({"policy_kwargs": {"n_heads": 2}}, "to DQN itself"),
