@@ -7,7 +7,7 @@ from gym_arcade.traits import Colour, Traits
 
 ANGLES = (20, 90, 160, 45, 135, 70, 110)  # degrees from the agent's right, so 90 is straight ahead
 SEES_YELLOW, SEES_WALL, SEES_BLUE, SEES_NOTHING, DISTANCE = range(5)
-COLOURS = ((255, 203, 56), (128, 136, 160), (104, 132, 255), (70, 79, 108))  # of a ray, by what it sees
+COLOURS = ((255, 208, 20), (128, 136, 160), (104, 132, 255), (70, 79, 108))  # of a ray, by what it sees
 RAYS, RAY_SIZE = len(ANGLES), 5
 VELOCITY = RAYS * RAY_SIZE
 TOP_SPEED = 13.0  # never reached: pushing and braking balance at 12.5

@@ -9,12 +9,14 @@ from importlib import import_module
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import load_env_creator
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import BUILT_IN, ENVIRONMENTS, qualified
+from gym_arcade.traits import traits_of
 from gym_arcade.wrappers import VectorFrameStack
 
 
@@ -243,3 +245,37 @@ def test_a_large_batch_is_seeded_as_singles_are(make, make_vec):
     assert same(envs.reset(seed=[None] * 20 + [*range(2**40, 2**40 + 20)])[0][-1], env.reset(seed=2**40 + 19)[0])
     for _ in range(25):
         assert same(envs.step(np.zeros(40, int))[0][-1], env.step(0)[0])
+
+
+@built_in
+def test_observing_changes_nothing(make):
+    env = make(frame_stack=1).unwrapped
+    env.reset(seed=0)
+    frame = np.empty(env.observation_space.low.size, env.observation_space.dtype)
+    for _ in range(25):
+        observation = env.step(0)[0]
+        env.states["status"]["reward"] = 0.1  # which lidar charges for when something is close
+        before = env.states.tobytes()
+        env.game.kernels.observe(env.states[0], env.game.rules[0], frame)
+        assert (env.states.tobytes(), frame.tolist()) == (before, observation.ravel().tolist())
+
+
+@built_in
+def test_declares_its_traits_on_the_class_and_under_wrappers(env_id, make, make_vec):
+    spec, env = gymnasium.spec(env_id), gymnasium.Wrapper(make())
+    single, vector = (load_env_creator(entry).traits for entry in (spec.entry_point, spec.vector_entry_point))
+    assert single == vector
+    assert single.game == traits_of(env).game == traits_of(make_vec(2)).game == traits_of(make_vec(2, "sync")).game
+    assert len(single.keys) == len(single.action_names) == env.action_space.n
+    assert single.score_key in env.reset()[1]
+
+
+@pytest.mark.parametrize("env_id", [name for name in BUILT_IN if "Flappy" in name])
+def test_a_score_limit_can_be_set_in_mid_episode(make, make_vec):
+    for env, action in ((make(score_limit=None).unwrapped, 0), (make_vec(1, score_limit=None), [0])):
+        env.reset(seed=0)
+        assert env.score_limit is None and not env.step(action)[3]
+        with pytest.raises(InvalidInput, match="score_limit"):
+            env.score_limit = -1
+        env.score_limit = 0
+        assert env.score_limit == 0 and env.step(action)[3]

@@ -57,5 +57,5 @@ def _find_wall(agent: Agent, height: int, wall: np.ndarray) -> tuple[int, int]:
         wall[SHADED, x] = nearness_x > nearness_z
     first, last = height, 0
     for x in range(width):
-        first, last = min(first, wall[TOP, x]), max(last, wall[BOTTOM, x])
+        first, last = min(first, int(wall[TOP, x])), max(last, int(wall[BOTTOM, x]))
     return first, last

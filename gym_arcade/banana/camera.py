@@ -25,6 +25,7 @@ from gym_arcade.banana.world import (
     pop,
     to_local,
 )
+from gym_arcade.engine.arithmetic import square
 from gym_arcade.engine.jit import kernel
 
 BALL_SPACING = 1.5  # pixels; balls that would be closer together are left out
@@ -107,7 +108,7 @@ def _outline(
         left, right = min(left, start), max(right, stop)
         for column in range(int(start), math.ceil(stop)):
             offset = (max(start, column) + min(stop, column + 1)) / 2 - x
-            half, here = math.sqrt(max(reach**2 - offset**2, 0.0)) * (height / width), np.uint64(column)
+            half, here = math.sqrt(max(square(reach) - square(offset), 0.0)) * (height / width), np.uint64(column)
             spans[here, 0], spans[here, 1] = min(spans[here, 0], y - half), max(spans[here, 1], y + half)
     return left, right
 
@@ -137,4 +138,4 @@ def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, pai
 
 @kernel
 def _tint(under: int, cover: int, paint: int) -> int:
-    return (under * (PIXEL - cover) + paint + PIXEL // 2) >> 8
+    return (int(under) * (PIXEL - cover) + paint + PIXEL // 2) >> 8

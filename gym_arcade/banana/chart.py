@@ -5,16 +5,16 @@ from functools import cache
 import numpy as np
 
 from gym_arcade.banana import rays
-from gym_arcade.banana.figure import BALLS, YELLOW
+from gym_arcade.banana.figure import BALLS
 from gym_arcade.banana.world import BANANA_COUNT, COS, SIN, WALL, YELLOW_COUNT, Rules
+from gym_arcade.banana_task import COLOURS, fan
 from gym_arcade.engine.raster import stroke
 
 SIZE, MARGIN = 400, 10
 SCALE = (SIZE / 2 - MARGIN) / WALL
 
-BACKDROP, GROUND, GRID, EDGE = (20, 24, 38), (31, 37, 56), (39, 46, 68), (128, 136, 160)
-BLUE, WHITE = (104, 132, 255), (255, 255, 255)
-RAY_COLOURS = {rays.SEES_YELLOW: YELLOW, rays.SEES_WALL: EDGE, rays.SEES_BLUE: BLUE, rays.SEES_NOTHING: (70, 79, 108)}
+BACKDROP, GROUND, GRID, WHITE = (20, 24, 38), (31, 37, 56), (39, 46, 68), (255, 255, 255)
+YELLOW, EDGE, BLUE, UNSEEN = COLOURS
 RAY_RADIUS, DOT_RADIUS, EDGE_RADIUS, GRID_RADIUS = 0.17, 0.6, 0.3, 0.13
 
 # Shapes are chains of strokes, and point along +z. A banana is shown from the side, about as long as the rays' target.
@@ -27,28 +27,19 @@ def draw_map(states: np.ndarray, index: int) -> np.ndarray:
     """A new (SIZE, SIZE, 3) picture. Each ray has the colour of what it sees."""
     agent, bananas, canvas = states[index]["agent"], states[index]["bananas"], _empty_arena().copy()
     here, yaw = complex(agent["x"], agent["z"]), agent["yaw"]
-    for seen, end in _ray_ends(states, index, here, yaw):
-        _stroke(canvas, np.array([here, end]), RAY_RADIUS, RAY_COLOURS[seen])
-        if seen != rays.SEES_NOTHING:
-            _stroke(canvas, np.array([end, end]), DOT_RADIUS, RAY_COLOURS[seen])
+    turn, frame = complex(COS[yaw], -SIN[yaw]), np.empty(rays.SPACE.shape, np.float32)
+    rays.observe(states[index], Rules.zeros(1)[0], frame)
+    ends, colours = fan(frame)
+    for end, colour in zip(here + turn * rays.RANGE * ends, colours, strict=True):
+        _stroke(canvas, np.array([here, end]), RAY_RADIUS, colour)
+        if colour != UNSEEN:
+            _stroke(canvas, np.array([end, end]), DOT_RADIUS, colour)
     places, turns = bananas["x"] + 1j * bananas["z"], bananas["cos"] - 1j * bananas["sin"]
     chains = places[:, None] + turns[:, None] * CRESCENT
     _stroke(canvas, chains[:YELLOW_COUNT], CRESCENT_RADII, YELLOW)
     _stroke(canvas, chains[YELLOW_COUNT:BANANA_COUNT], CRESCENT_RADII, BLUE)
-    _stroke(canvas, here + complex(COS[yaw], -SIN[yaw]) * ARROW, ARROW_RADIUS, WHITE)
+    _stroke(canvas, here + turn * ARROW, ARROW_RADIUS, WHITE)
     return canvas
-
-
-def _ray_ends(states: np.ndarray, index: int, here: complex, yaw: int) -> list[tuple[int, complex]]:
-    """What each ray sees, and where its sphere stops."""
-    frame = np.empty(rays.SPACE.shape, np.float32)
-    # Casting writes to the game's record, so cast on a copy.
-    rays.observe(states[[index]][0], Rules.zeros(1)[0], frame)
-    readings = frame[: rays.VELOCITY].reshape(rays.RAYS, rays.RAY_SIZE)
-    seen = readings[:, : rays.DISTANCE].argmax(axis=1)
-    lengths = rays.RANGE * np.where(seen == rays.SEES_NOTHING, 1, readings[:, rays.DISTANCE])
-    directions = (rays.RAY_SIN[yaw] + 1j * rays.RAY_COS[yaw])[: rays.RAYS]
-    return list(zip(seen.tolist(), (here + lengths * directions).tolist(), strict=True))
 
 
 @cache

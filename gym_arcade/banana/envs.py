@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from gymnasium.spaces import Box
 
-from gym_arcade.banana import camera, rays, rules
+from gym_arcade.banana import camera, rays
+from gym_arcade.banana.rules import advance, start
 from gym_arcade.banana.world import Rules, World
 from gym_arcade.banana_task import TRAITS, fan
 from gym_arcade.engine import checks
-from gym_arcade.engine.game import Game
+from gym_arcade.engine.game import Game, Kernels
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
 
 
@@ -17,7 +18,6 @@ class Banana(Game):
     state_type = World
     action_names = TRAITS.action_names
     ticks_per_second = 10  # the engine's tick is one whole action
-    rules_module = rules.__name__
     traits = TRAITS
 
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:
@@ -31,14 +31,14 @@ class Rays(Banana):
     traits = replace(Banana.traits, rays=fan)
 
     def __init__(self, frame_stack: int = 1) -> None:
-        super().__init__(rays.__name__, Rules.zeros(1), rays.SPACE, frame_stack)
+        super().__init__(Kernels(start, advance, rays.observe), Rules.zeros(1), rays.SPACE, frame_stack)
 
 
 class Pixels(Banana):
     def __init__(self, screen_size: tuple[int, int] = (84, 84), grayscale: bool = False, frame_stack: int = 1) -> None:
         channels, (height, width) = 1 if checks.flag("grayscale", grayscale) else 3, checks.screen_size(screen_size)
         super().__init__(
-            camera.__name__,
+            Kernels(start, advance, camera.observe),
             Rules.of(frame_channels=channels, frame_height=height, frame_width=width),
             Box(0, 255, (channels, height, width), np.uint8),
             frame_stack,

@@ -11,7 +11,6 @@ from gym_arcade.banana.world import (
     HALF_HEIGHT,
     HALF_LENGTH,
     HALF_WIDTH,
-    LANES,
     NO_SLOTS,
     SIN,
     WALL,
@@ -34,9 +33,11 @@ from gym_arcade.banana_task import (
     VELOCITY,
 )
 from gym_arcade.banana_task import SPACE as SPACE
-from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.arithmetic import square
+from gym_arcade.engine.jit import kernel, loop_kernel
 
 RADIUS, RANGE = 0.5, 50.0
+LANES = 8  # the seven rays and a spare, which make a whole SIMD vector
 
 # Each ray's direction, for each yaw of the agent.
 _BEARINGS = (np.arange(360)[:, None] + 90 - np.resize(ANGLES, LANES)) % 360
@@ -48,22 +49,23 @@ HIT_UNIT, SEEN_BITS = F32(2**-20), 3
 NO_HIT = np.int32(int(RANGE / HIT_UNIT) << 2 | SEES_NOTHING)
 
 
-@kernel
+@loop_kernel
 def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
     agent, candidates = game.agent, NO_SLOTS
+    hits = frame.view(np.int32)  # worked out in the frame itself, which spares an allocation
     for ray in range(RAYS):
         sin, cos = RAY_SIN[agent.yaw, ray], RAY_COS[agent.yaw, ray]
         length = min(_to_wall(agent.x, sin), _to_wall(agent.z, cos))
-        game.hits[ray] = _hit(F32(length), SEES_WALL)
+        hits[ray] = _hit(F32(length), SEES_WALL)
         half = RANGE / 2
         candidates |= in_rectangle(
             game.bananas, agent.x + half * sin, agent.z + half * cos, sin, cos, CORRIDOR, half + CORRIDOR
         )
     while candidates:
         slot, candidates = pop(candidates)
-        _cast_at_banana(game, slot)
-    for ray in range(RAYS):
-        seen, share = game.hits[ray] & SEEN_BITS, (game.hits[ray] >> 2) * (HIT_UNIT / RANGE)
+        _cast_at_banana(game, slot, hits)
+    for ray in range(RAYS - 1, -1, -1):  # backwards, so that no hit is overwritten before it is read
+        seen, share = hits[ray] & SEEN_BITS, (hits[ray] >> 2) * (np.float64(HIT_UNIT) / RANGE)
         for entry in range(DISTANCE):
             frame[ray * RAY_SIZE + entry] = entry == seen
         frame[ray * RAY_SIZE + DISTANCE] = share * (seen != SEES_NOTHING)
@@ -75,8 +77,8 @@ def _to_wall(position: float, direction: float) -> float:
     return abs((math.copysign(WALL - RADIUS, direction) - position) / direction) if direction else np.inf
 
 
-@kernel
-def _cast_at_banana(game: World, slot: int) -> None:
+@loop_kernel
+def _cast_at_banana(game: World, slot: int, hits: np.ndarray) -> None:
     """Shorten each ray that meets a banana's box.
 
     Grow the box by the sphere's radius, and find where the ray enters that. The box's nearest point to there is the
@@ -84,7 +86,7 @@ def _cast_at_banana(game: World, slot: int) -> None:
     """
     agent, bananas = game.agent, game.bananas
     clearance = max(abs(bananas.y[slot] - agent.y) - HALF_HEIGHT, 0.0)
-    radius = np.sqrt(F32(RADIUS**2 - clearance**2))  # of the sphere's slice that is level with the box
+    radius = np.sqrt(F32(RADIUS**2 - square(clearance)))  # of the sphere's slice that is level with the box
     sin, cos, yaw = bananas.sin[slot], bananas.cos[slot], np.uint64(agent.yaw)
     x, z = to_local(F32(agent.x - bananas.x[slot]), F32(agent.z - bananas.z[slot]), sin, cos)
     width, length = F32(HALF_WIDTH), F32(HALF_LENGTH)
@@ -97,7 +99,7 @@ def _cast_at_banana(game: World, slot: int) -> None:
         point_x = min(max(x + enters * along_x, -width), width)
         point_z = min(max(z + enters * along_z, -length), length)
         aside, ahead = to_local(point_x - x, point_z - z, along_x, along_z)
-        game.hits[ray] = min(game.hits[ray], _hit(ahead - np.sqrt(radius * radius - aside * aside), seen))
+        hits[ray] = min(hits[ray], _hit(ahead - np.sqrt(radius * radius - aside * aside), seen))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The rules of the Banana collector: Unity's physics, in ticks of 0.02 s, for the few shapes that the scene holds."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,11 +29,13 @@ from gym_arcade.banana.world import (
     pop,
 )
 from gym_arcade.banana_task import TOP_SPEED
+from gym_arcade.engine.arithmetic import square
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.streams import integer_below, skip_to_next_episode, uniform
 
 FORWARD, BACKWARD, LEFT, RIGHT = range(4)
-TICK, TICKS_PER_STEP, EPISODE_STEPS = 0.02, 5, 300
+TICKS_PER_STEP, EPISODE_STEPS = 5, 300
+TICK: Any = np.float64(0.02)  # NumPy's, which stays 64 bits beside a float32 even uncompiled
 
 SPAWN_RANGE, SPAWN_Y, RESPAWN_RISE, OUT_OF_PLAY = 45.0, 2.0, 3.0, 1e6
 AGENT_REST_Y, BANANA_REST_Y = FLOOR + AGENT_HALF, FLOOR + HALF_HEIGHT
@@ -79,7 +82,7 @@ def advance(game: World, rules: Rules, action: int) -> None:
 @kernel
 def drive(agent: Agent, action: int) -> None:
     """Apply the brake, the action, gravity and drag. A turn leaves the agent sliding the way it was going."""
-    too_fast = agent.velocity_x**2 + agent.velocity_y**2 + agent.velocity_z**2 > BRAKING_SPEED**2
+    too_fast = square(agent.velocity_x) + square(agent.velocity_y) + square(agent.velocity_z) > BRAKING_SPEED**2
     brake = BRAKE if too_fast else 1.0
     push = PUSH * ((action == FORWARD) - (action == BACKWARD))
     agent.yaw = (agent.yaw + TURN * ((action == RIGHT) - (action == LEFT))) % 360
@@ -92,7 +95,7 @@ def drive(agent: Agent, action: int) -> None:
 def meet_floor(agent: Agent) -> None:
     """Stop a fall. The harder the landing, the more sliding speed friction takes."""
     if agent.y <= AGENT_REST_Y + CONTACT_GAP:
-        speed = math.sqrt(agent.velocity_x**2 + agent.velocity_z**2)
+        speed = math.sqrt(square(agent.velocity_x) + square(agent.velocity_z))
         loss = FLOOR_FRICTION * -agent.velocity_y
         kept = 1 - loss / speed if speed > loss else 0.0
         agent.velocity_x, agent.velocity_z = agent.velocity_x * kept, agent.velocity_z * kept

@@ -6,8 +6,8 @@ x points right, z forward and y up. A yaw is clockwise from +z, seen from above.
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from gym_arcade.engine.arithmetic import trailing_zeros
 from gym_arcade.engine.game import State
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import Record
@@ -19,7 +19,6 @@ BANANA_REACH = float(np.hypot(HALF_WIDTH, HALF_LENGTH))
 
 # Yellow bananas come first. The spare slots lie far outside the arena, and let searches run in whole SIMD vectors.
 YELLOW_COUNT, BANANA_COUNT, SLOTS = 30, 60, 64
-LANES = 8  # the seven rays and a spare, for the same reason
 
 # By whole degree. Rounding makes the axes exact, and hides the last digit, on which math libraries disagree.
 SIN, COS = (np.round(function(np.radians(np.arange(360))), 12) for function in (np.sin, np.cos))
@@ -68,7 +67,6 @@ class Bananas(Record):
 class World(State):
     agent: Agent
     bananas: Bananas
-    hits: Annotated[list[np.int32], LANES]  # where the rays are worked out; the rules never read it
 
 
 @kernel
@@ -109,5 +107,5 @@ def only(slot: int, present: bool) -> Slots:
 @kernel
 def pop(slots: Slots) -> tuple[int, Slots]:
     """The lowest slot of a set, and the rest."""
-    lowest: Any = np.int64(trailing_zeros(slots))  # type: ignore[call-arg]
+    lowest: Any = np.int64(trailing_zeros(slots))
     return lowest & (SLOTS - 1), slots & (slots - Slots(1))  # the mask spares the test for a negative index

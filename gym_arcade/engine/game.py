@@ -1,7 +1,9 @@
 """What a built-in game gives the engine."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -36,25 +38,39 @@ class State(Record):
     stream: Stream
 
 
-class Game(ABC):
-    """A game with its keywords checked. It holds no state, so any number of games in play can share it.
+@kernel
+def keep_reward(state: Any, rules: Any, frame: np.ndarray) -> None:
+    pass
 
-    `rules_module` names a module with the kernels `start(state, rules)` and `advance(state, rules, action)`.
-    `view_module` names one with `observe(state, rules, frame)`, which fills a flat array.
-    """
+
+class Kernels(NamedTuple):
+    """A game's logic. Each takes a state and the rules first."""
+
+    start: Callable[[Any, Any], None]
+    advance: Callable[[Any, Any, int], None]
+    """Plays one tick with an action."""
+    observe: Callable[[Any, Any, np.ndarray], None]
+    """Fills a flat frame, and changes nothing else."""
+    adjust_reward: Callable[[Any, Any, np.ndarray], None] = keep_reward
+    """Ends each step, for a reward that depends on the frame just observed."""
+
+
+class Game(ABC):
+    """A game with its keywords checked. It holds no state, so any number of copies in play can share it."""
 
     state_type: ClassVar[type[State]]
     action_names: ClassVar[tuple[str, ...]]
     ticks_per_second: ClassVar[int]
-    rules_module: ClassVar[str]
     traits = Traits(copies=1024)
     """Its environments declare these, with its `action_names`. An instance may refine them."""
 
     def __init__(
-        self, view_module: str, rules: np.ndarray, frame_space: Box, frame_stack: int = 1, frame_skip: int = 1
+        self, kernels: Kernels | str, rules: np.ndarray, frame_space: Box, frame_stack: int = 1, frame_skip: int = 1
     ) -> None:
-        self.view_module = view_module
-        self.rules = rules
+        if isinstance(kernels, str):  # the name of `observe`'s module, with the other two in `rules_module`
+            module = import_module(self.rules_module)  # type: ignore[attr-defined]
+            kernels = Kernels(module.start, module.advance, import_module(kernels).observe)
+        self.kernels, self.rules = kernels, rules
         self.frame_stack = checks.frame_stack(frame_stack)
         self.frame_skip = checks.frame_skip(frame_skip)
         checks.observation_bytes(frame_space.low.nbytes * self.frame_stack)

@@ -43,7 +43,7 @@ def blit(canvas: np.ndarray, sprite: np.ndarray, left: int, top: int) -> None:
         source, target = sprite[y], canvas[top + y]
         for x in range(max(0, -left), min(sprite.shape[1], canvas.shape[1] - left)):
             here, there = np.uint64(x), np.uint64(left + x)
-            cover = source[here, 3] * 256 // 255
+            cover = int(source[here, 3]) * 256 // 255
             for channel in range(3):
                 target[there, channel] = _mix(target[there, channel], source[here, channel], cover)
 
@@ -91,4 +91,4 @@ def _cover(pixel: int, start: int, stop: int) -> int:
 
 @kernel
 def _mix(under: int, over: int, cover: int) -> int:
-    return (under * (256 - cover) + over * cover + 128) >> 8
+    return (int(under) * (256 - cover) + int(over) * cover + 128) >> 8

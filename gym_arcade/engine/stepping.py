@@ -1,34 +1,31 @@
-"""Compiled stepping: frame skip, frame stack and time limit, around any game's three kernels."""
+"""Compiled stepping: frame skip, frame stack and time limit, around any game's kernels."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from gym_arcade.engine.game import clear
-from gym_arcade.engine.jit import kernel, loop_kernel
+from gym_arcade.engine.game import Kernels, clear
+from gym_arcade.engine.jit import drop_stale_code, kernel, loop_kernel
 from gym_arcade.engine.threads import shared
 
 
 class Stepper:
-    """The kernels of one game and view.
+    """The loops around one set of kernels.
 
     `history` is (games, depth, frame size): a ring of each game's latest frames.
     """
 
-    def __init__(self, rules_module: str, view_module: str) -> None:
-        self._modules = rules_module, view_module
-        start, advance = import_module(rules_module).start, import_module(rules_module).advance
-        observe = import_module(view_module).observe
-        game_kernel = loop_kernel(rules_module, view_module)
+    def __init__(self, kernels: Kernels) -> None:
+        self._kernels = kernels
+        start, advance, observe, adjust_reward = kernels
 
-        @game_kernel
+        @loop_kernel
         def restart(state: Any, rules: Any) -> None:
             clear(state.status)
             start(state, rules)
 
-        @game_kernel
+        @loop_kernel
         def play(state: Any, rules: Any, action: int, frame_skip: int) -> None:
             status = state.status
             status.reward = 0.0
@@ -38,23 +35,26 @@ class Stepper:
                 if status.terminated or status.truncated:
                     break
 
-        @game_kernel
-        def look(state: Any, rules: Any, ring: np.ndarray, observation: np.ndarray) -> None:
+        @loop_kernel
+        def look(state: Any, rules: Any, ring: np.ndarray, observation: np.ndarray, ends_step: bool) -> None:
             depth, steps = len(ring), state.status.steps
-            observe(state, rules, ring[steps % depth] if depth > 1 else observation)
+            frame = ring[steps % depth] if depth > 1 else observation
+            observe(state, rules, frame)
+            if ends_step:
+                adjust_reward(state, rules, frame)
             if depth > 1:
                 _unroll(ring, steps, observation)
 
-        @game_kernel
+        @loop_kernel
         def step_one(
             states: np.ndarray, rules: np.ndarray, history: np.ndarray, frame_skip: int, action: int, out: np.ndarray
         ) -> tuple[float, bool, bool, int]:
             play(states[0], rules[0], action, frame_skip)
-            look(states[0], rules[0], history[0], out.reshape(out.size))
+            look(states[0], rules[0], history[0], out.reshape(out.size), True)
             status = states[0].status
-            return status.reward, status.terminated, status.truncated, status.score
+            return float(status.reward), bool(status.terminated), bool(status.truncated), int(status.score)
 
-        @game_kernel
+        @loop_kernel
         def step_batch(
             first: int,
             stop: int,
@@ -76,13 +76,13 @@ class Stepper:
                 if restarts[i]:
                     restart(states[i], rules[0])
                 else:
-                    play(states[i], rules[0], actions[i], frame_skip)
-                look(states[i], rules[0], history[i], rows[i])
+                    play(states[i], rules[0], int(actions[i]), frame_skip)
+                look(states[i], rules[0], history[i], rows[i], not restarts[i])
                 status = states[i].status
                 rewards[i], scores[i] = status.reward, status.score
                 terminated[i], truncated[i] = status.terminated, status.truncated or status.steps >= max_steps
 
-        @game_kernel
+        @loop_kernel
         def look_batch(
             states: np.ndarray,
             rules: np.ndarray,
@@ -96,18 +96,23 @@ class Stepper:
                 if mask[i]:
                     if restart_first:
                         restart(states[i], rules[0])
-                    look(states[i], rules[0], history[i], rows[i])
+                    look(states[i], rules[0], history[i], rows[i], False)
 
         self.step_one, self.step_batch, self.look_batch = step_one, step_batch, look_batch
-        self.step_shared = game_kernel(shared(step_batch))
+        self.step_shared = loop_kernel(shared(step_batch))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return stepper_for, self._modules
+        return stepper_for, (self._kernels,)
 
 
-@cache
-def stepper_for(rules_module: str, view_module: str) -> Stepper:
-    return Stepper(rules_module, view_module)
+_shared_stepper = cache(Stepper)
+
+
+def stepper_for(kernels: Kernels) -> Stepper:
+    """One that runs these kernels as they now stand."""
+    stepper = _shared_stepper(kernels)
+    drop_stale_code(stepper.step_one, stepper.step_batch, stepper.look_batch, stepper.step_shared)
+    return stepper
 
 
 @kernel

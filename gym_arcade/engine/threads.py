@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numba import extending, types
 
+from gym_arcade.engine.jit import INTERPRETED
 from gym_arcade.engine.machine import usable_cores
 
 intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
@@ -56,7 +57,8 @@ class Threads:
     """The calling thread and its helpers, which start on first use, and again after a fork or a copy."""
 
     def __init__(self, count: int, games: int) -> None:
-        self.count, self._games = min(count, games, usable_cores()), games
+        # Interpreted kernels hold the GIL, so more threads would only confuse a debugger.
+        self.count, self._games = 1 if INTERPRETED else min(count, games, usable_cores()), games
         self._next_tally = np.zeros(self.count * LINE, np.int64)
         self._inboxes: list[SimpleQueue] = []
         self._owner: int | None = None
@@ -98,16 +100,13 @@ def _dismiss(inboxes: list[SimpleQueue]) -> None:
         inboxes.pop().put(None)
 
 
-def _entry(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
-
-
 @intrinsic
 def _add(typing: Any, array: Any, index: Any, amount: Any) -> Any:
     """Atomically add to an entry, and give its value from before."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.atomic_rmw("add", _entry(context, builder, signature, args), args[2], "acq_rel")
+        entries = context.make_array(array)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", builder.gep(entries, [args[1]]), args[2], "acq_rel")
 
     return types.int64(array, types.intp, types.int64), generate
 
@@ -117,6 +116,7 @@ def _read(typing: Any, array: Any, index: Any) -> Any:
     """An entry as other threads have left it."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_entry(context, builder, signature, args), "acquire", 8)
+        entries = context.make_array(array)(context, builder, args[0]).data
+        return builder.load_atomic(builder.gep(entries, [args[1]]), "acquire", 8)
 
     return types.int64(array, types.intp), generate

@@ -49,7 +49,7 @@ class _GameHolder:
             "render_modes": list(checks.RENDER_MODES),
             "render_fps": game.ticks_per_second / game.frame_skip,
         }
-        self._stepper = stepper_for(game.rules_module, game.view_module)
+        self._stepper = stepper_for(game.kernels)
         self._window = Window("gym_arcade", self.metadata["render_fps"])
 
     def _allocate(self, count: int) -> None:

@@ -8,21 +8,21 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from gym_arcade.engine import checks
-from gym_arcade.engine.game import Game
+from gym_arcade.engine.game import Game, Kernels
 from gym_arcade.engine.records import fields_of
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
-from gym_arcade.flappy import lidar, pixels, rules, six_features, twelve_features
+from gym_arcade.flappy import lidar, pixels, six_features, twelve_features
 from gym_arcade.flappy.courses import GAP, NO_LIMIT, SCREEN, checked_limit, course_rules
 from gym_arcade.flappy.palette import Look
+from gym_arcade.flappy.rules import Flight, advance, start
 from gym_arcade.flappy.sounds import sound_of
 from gym_arcade.traits import Traits
 
 
 class Flappy(Game):
-    state_type = rules.Flight
+    state_type = Flight
     action_names = ("glide", "flap")
     ticks_per_second = 30
-    rules_module = rules.__name__
     look = Look()
     traits = Traits(
         game="Flappy Bird",
@@ -70,12 +70,14 @@ class Classic(Flappy):
         screen = checks.screen_size(screen_size, smallest=64)
         gap = checks.whole("pipe_gap", pipe_gap, 0, checks.MAX_SCREEN_SIDE)
         if use_lidar:
+            kernels = Kernels(start, advance, lidar.observe, lidar.charge_for_closeness)
             self.traits = replace(self.traits, rays=partial(lidar.fan, reach=1.0 if normalize else lidar.RANGE))
         else:
+            kernels = Kernels(start, advance, twelve_features.observe)
             self.traits = replace(self.traits, labels=twelve_features.NAMES)
         high = 1.0 if normalize else np.inf
         super().__init__(
-            (lidar if use_lidar else twelve_features).__name__,
+            kernels,
             course_rules("standard", score_limit, screen, gap, normalize=normalize, course_by_episode=False),
             Box(0.0 if use_lidar else -high, high, (lidar.RAYS if use_lidar else twelve_features.SIZE,), np.float64),
             frame_stack,
@@ -87,7 +89,7 @@ class Classic(Flappy):
     def draw_for_window(self, states: np.ndarray, index: int) -> np.ndarray:
         return self.scene.draw(fields_of(states, index), rays=self.use_lidar)
 
-    def sound(self, state: rules.Flight) -> np.ndarray | None:
+    def sound(self, state: Flight) -> np.ndarray | None:
         return sound_of(state) if self.audio_on else None
 
 
@@ -97,9 +99,8 @@ class Features(Flappy):
     def __init__(
         self, course: str = "standard", score_limit: int | None = 1000, frame_stack: int = 1, frame_skip: int = 1
     ) -> None:
-        super().__init__(
-            six_features.__name__, course_rules(course, score_limit), six_features.SPACE, frame_stack, frame_skip
-        )
+        kernels = Kernels(start, advance, six_features.observe)
+        super().__init__(kernels, course_rules(course, score_limit), six_features.SPACE, frame_stack, frame_skip)
 
 
 class Pixels(Flappy):
@@ -114,7 +115,7 @@ class Pixels(Flappy):
     ) -> None:
         channels, (height, width) = 1 if checks.flag("grayscale", grayscale) else 3, checks.screen_size(screen_size)
         super().__init__(
-            pixels.__name__,
+            Kernels(start, advance, pixels.observe),
             course_rules(course, score_limit, frame_channels=channels, frame_height=height, frame_width=width),
             Box(0, 255, (channels, height, width), np.uint8),
             frame_stack,

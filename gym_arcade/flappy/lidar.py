@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from gym_arcade.engine.arithmetic import square
 from gym_arcade.engine.jit import kernel
 from gym_arcade.flappy.rules import (
     ALIVE_REWARD,
@@ -34,7 +35,7 @@ REACH_X, REACH_Y = RANGE * np.cos(_ANGLES), RANGE * np.sin(_ANGLES)
 
 @kernel
 def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
-    """Measure every ray. A step that would only pay for staying alive is charged if one comes up short."""
+    """Measure every ray."""
     x, y, first = rules.bird_x + BIRD_WIDTH, game.bird.y + BIRD_HEIGHT / 2, first_direction(game)
     reach_x, reach_y = REACH_X[first:], REACH_Y[first:]
     for ray in range(RAYS):
@@ -45,11 +46,17 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
         left, gap_top = int(game.pipes[slot].x), game.pipes[slot].gap_top
         _cast(frame, x, y, first, rules.ground, left, gap_top + rules.gap, PIPE_WIDTH, PIPE_HEIGHT)
         _cast(frame, x, y, first, rules.ground, left, gap_top - PIPE_HEIGHT, PIPE_WIDTH, PIPE_HEIGHT)
-    close = False
-    for ray in range(RAYS):
-        close |= frame[ray] < CLOSE
-        if rules.normalize:
+    if rules.normalize:
+        for ray in range(RAYS):
             frame[ray] = min(frame[ray] / RANGE, 1.0)
+
+
+@kernel
+def charge_for_closeness(game: Flight, rules: Rules, frame: np.ndarray) -> None:
+    """A step that would only pay for staying alive is charged if a ray comes up short."""
+    close, limit = False, CLOSE / RANGE if rules.normalize else CLOSE
+    for ray in range(RAYS):
+        close |= frame[ray] < limit
     if close and game.status.reward == ALIVE_REWARD:
         game.status.reward = CLOSE_REWARD
 
@@ -104,4 +111,4 @@ def _spans(start: float, end: float, low: int, high: int) -> bool:
 
 @kernel
 def _length(hit_x: float, hit_y: float, x: int, y: float, ground: float) -> float:
-    return math.sqrt((hit_x - x) ** 2 + (min(hit_y, ground) - y) ** 2)
+    return math.sqrt(square(hit_x - x) + square(min(hit_y, ground) - y))

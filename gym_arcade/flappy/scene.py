@@ -57,10 +57,8 @@ class Scene:
     def with_rays(self, canvas: np.ndarray, game: Flight) -> np.ndarray:
         """A copy of the canvas with the lidar's rays on it."""
         lengths, rules = np.empty(lidar.RAYS), fields_of(self._rules)
-        # Measuring can change the reward, so measure on a copy.
-        copy = np.array([game], Flight.zeros(0).dtype)[0]
-        lidar.observe(copy, self._rules[0], lengths)
-        shares, first = lengths if rules.normalize else lengths / lidar.RANGE, lidar.first_direction(copy)
+        lidar.observe(game, self._rules[0], lengths)
+        shares, first = lengths if rules.normalize else lengths / lidar.RANGE, lidar.first_direction(game)
         x, y = self._bird_x + BIRD_WIDTH, game.bird.y + BIRD_HEIGHT / 2
         image = Image.fromarray(canvas)
         pen = ImageDraw.Draw(image, "RGBA")

@@ -9,7 +9,7 @@ from gym_arcade.flappy.rules import BIRD_HEIGHT, BIRD_WIDTH, MAX_FALL, Flight, R
 NAMES = ("speed", "height", "velocity", "distance", "gap top", "gap bottom")
 SPEED, HEIGHT, VELOCITY, DISTANCE, GAP_TOP, GAP_BOTTOM = range(len(NAMES))
 SPACE = Box(np.float32([0, 0, -1, -0.5, -2, -2]), np.float32([1, 1.25, 1, 1, 2, 2]))  # type: ignore[arg-type]
-SPEED_UNIT, LENGTH_UNIT = 6.0, 200.0
+SPEED_UNIT, LENGTH_UNIT = np.array([6.0, 200.0])  # NumPy's, which stay 64 bits beside a float32 even uncompiled
 
 
 @kernel

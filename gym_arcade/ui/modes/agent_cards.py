@@ -42,7 +42,7 @@ def observation_card(env: Any, observation: Any) -> Card:
         frames = _frames(observation, depth)[-MOST_FRAMES:]
         return Frames("What the agent sees" + (", oldest first" if len(frames) > 1 else ""), frames)
     newest, low, high = (array.reshape(depth, -1)[-1] for array in (observation, space.low, space.high))
-    view = getattr(getattr(env.unwrapped, "game", None), "view_module", "")
+    view = env.unwrapped.game.kernels.observe.__module__ if hasattr(env.unwrapped, "states") else ""
     if view == lidar.__name__:
         shares = newest if np.isfinite(high[0]) else newest / lidar.RANGE
         ends = np.maximum(shares, 1e-3) * np.exp(-1j * np.radians(np.arange(lidar.RAYS) - 90))
