@@ -1,16 +1,22 @@
-"""What a benchmark reports, and how stepping is timed."""
+"""What a benchmark reports, and how rates are timed."""
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
+from gym_arcade.agents.making import traits_for
+from gym_arcade.errors import MissingExtra
+from gym_arcade.registration import ENVIRONMENTS, qualified
+
 ROUNDS = 5
 ACTION_POOL = 2**19
+Job = Callable[[int], int]  # makes a number of calls, and returns how many steps or updates they were
 
 
 class Figure(NamedTuple):
@@ -32,27 +38,45 @@ class Case(NamedTuple):
     yardstick: str = ""
 
 
-class Rendering(gymnasium.Wrapper):
-    def step(self, action: Any) -> Any:
-        self.env.render()
-        return self.env.step(action)
+def built_in_ids() -> Iterator[str]:
+    """Our ids that need no emulator or player, and so no extra."""
+    for name in ENVIRONMENTS:
+        with suppress(MissingExtra):
+            if not traits_for(name, {}).costs_process:
+                yield name
+
+
+def make(env_id: str, games: int | None = None, **keywords: Any) -> Any:
+    """One of our ids: a single environment, or a vector of `games`."""
+    maker = gymnasium.make if games is None else partial(gymnasium.make_vec, num_envs=games)
+    return maker(qualified(env_id), **keywords)
+
+
+def rendering(env: Any) -> Any:
+    """Make a single or vector environment draw a frame before each step."""
+    step = env.step
+    env.step = lambda action: (env.render(), step(action))[1]
+    return env
 
 
 def race(cases: list[Case], seconds: float, chances: tuple[float, ...] | None = None) -> Iterator[Figure]:
-    """Steps a second under random actions, resets included: the median of rounds in which the cases take turns."""
+    """Steps a second under random actions, resets included."""
     with ExitStack() as stack:
-        players = [_player(stack.enter_context(closing(case.make())), chances) for case in cases]
-        rounds = [[_rate(play, seconds / ROUNDS) for play in players] for _ in range(ROUNDS)]
-    rates = dict(zip((case.name for case in cases), np.median(rounds, axis=0).tolist(), strict=True))
+        jobs = {case.name: _stepping(stack.enter_context(closing(case.make())), chances) for case in cases}
+        rates = median_rates(jobs, seconds)
     for name, _, yardstick in cases:
-        if yardstick in rates:
-            yield Figure(name, rates[name], "steps/s", yardstick, rates[name] / rates[yardstick])
-        else:
-            yield Figure(name, rates[name], "steps/s")
+        yield Figure(name, rates[name], "steps/s", yardstick, rates[name] / rates[yardstick] if yardstick else None)
 
 
-def _player(env: Any, chances: tuple[float, ...] | None) -> Callable[[int], int]:
-    """A function that makes a number of calls to `step`, and returns how many game steps that was."""
+def median_rates(jobs: dict[str, Job], seconds: float) -> dict[str, float]:
+    """Each job's median rate, over rounds in which the jobs take turns. Each gets `seconds` in all."""
+    for job in jobs.values():
+        job(3)  # loads the compiled code
+    rounds = [[_rate(job, seconds / ROUNDS) for job in jobs.values()] for _ in range(ROUNDS)]
+    return dict(zip(jobs, np.median(rounds, axis=0).tolist(), strict=True))
+
+
+def _stepping(env: Any, chances: tuple[float, ...] | None) -> Job:
     single, games = isinstance(env, gymnasium.Env), getattr(env, "num_envs", 1)
     space: Any = getattr(env, "single_action_space", env.action_space)
     pool = np.random.default_rng(0).choice(space.n, (ACTION_POOL // games, games), p=chances)
@@ -70,15 +94,13 @@ def _player(env: Any, chances: tuple[float, ...] | None) -> Callable[[int], int]
             env.step(batch)
         return calls * games
 
-    play = play_single if single else play_vector
     env.reset()
-    play(3)  # loads the compiled code
-    return play
+    return play_single if single else play_vector
 
 
-def _rate(play: Callable[[int], int], seconds: float) -> float:
-    start, steps, calls = time.perf_counter(), 0, 1
-    while (elapsed := time.perf_counter() - start) < seconds or not steps:
-        steps += play(calls)
+def _rate(job: Job, seconds: float) -> float:
+    start, done, calls = time.perf_counter(), 0, 1
+    while (elapsed := time.perf_counter() - start) < seconds or not done:
+        done += job(calls)
         calls *= 2 if elapsed < seconds / 8 else 1
-    return steps / elapsed
+    return done / elapsed

@@ -10,8 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
-from gym_arcade.bench.figures import Case, Figure, Rendering, race
-from gym_arcade.registration import qualified
+from gym_arcade.bench.figures import Case, Figure, make, race, rendering
 
 PEER = "flappy_bird_gymnasium"
 RARE_FLAPS = (0.92, 0.08)
@@ -20,14 +19,14 @@ RARE_FLAPS = (0.92, 0.08)
 def flappy(seconds: float) -> Iterator[Figure]:
     """Beside flappy-bird-gymnasium, where that is installed."""
     features: dict[str, Any] = {"use_lidar": False}
-    drawn = features | {"render_mode": "rgb_array"}
+    drawn: dict[str, Any] = features | {"render_mode": "rgb_array"}
     pixels = _cases("pixels", "FlappyBirdPixels-v0", 64, True) + _cases("pixels", "FlappyBirdPixels-v0", 256, True)[1:]
     races = [
         (partial(_peer, **features), _cases("12 features", "FlappyBird-v0", 4096, **features)),
         (None, _cases("6 features", "FlappyBirdFeatures-v0", 4096)),
         (_peer, _cases("lidar", "FlappyBird-v0", 256, threads=True)),
         (lambda: _greyed(_peer(**drawn)), pixels),
-        (lambda: Rendering(_peer(**drawn)), [Case("rgb_array", lambda: Rendering(_make("FlappyBird-v0", **drawn)))]),
+        (lambda: rendering(_peer(**drawn)), [Case("rgb_array", lambda: rendering(make("FlappyBird-v0", **drawn)))]),
     ]
     for peer, cases in races:
         if peer and find_spec(PEER):
@@ -44,13 +43,9 @@ def banana(seconds: float) -> Iterator[Figure]:
 
 
 def _cases(name: str, env_id: str, games: int, threads: bool = False, **keywords: Any) -> list[Case]:
-    batch, make_vec = f"{name} × {games:,}", partial(gymnasium.make_vec, qualified(env_id), games, **keywords)
-    cases = [Case(name, partial(_make, env_id, **keywords)), Case(batch, make_vec)]
-    return [*cases, Case(f"{batch}, 2 threads", partial(make_vec, num_threads=2), batch)] if threads else cases
-
-
-def _make(env_id: str, **keywords: Any) -> gymnasium.Env:
-    return gymnasium.make(qualified(env_id), **keywords)
+    batch, maker = f"{name} × {games:,}", partial(make, env_id, **keywords)
+    cases = [Case(name, maker), Case(batch, partial(maker, games))]
+    return [*cases, Case(f"{batch}, 2 threads", partial(maker, games, num_threads=2), batch)] if threads else cases
 
 
 def _peer(**keywords: Any) -> gymnasium.Env:

@@ -8,11 +8,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from typing import Any
 
-import gymnasium
 import numpy as np
 
-from gym_arcade.bench.figures import Figure
-from gym_arcade.registration import BUILT_IN, qualified
+from gym_arcade.bench.figures import Figure, built_in_ids, make
 
 STEPS, PIXEL_STEPS = 100_000_000, 5_000_000
 GAMES, PIXEL_GAMES = 1024, 64
@@ -22,7 +20,7 @@ PEAK_UNITS_IN_A_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 def figures(seconds: float) -> Iterator[Figure]:
     """The steps scale with `seconds`. Each id gets a new process, so that the peak of memory is its own."""
-    cases: list[tuple[str, dict]] = [("FlappyBird-v0", {"use_lidar": False}), *((name, {}) for name in BUILT_IN)]
+    cases = [("FlappyBird-v0", {"use_lidar": False}), *((name, {}) for name in built_in_ids())]
     for env_id, keywords in cases:
         steps, games = (PIXEL_STEPS, PIXEL_GAMES) if "Pixels" in env_id else (STEPS, GAMES)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
@@ -34,10 +32,10 @@ def figures(seconds: float) -> Iterator[Figure]:
 
 def soak(env_id: str, games: int, steps: int, **keywords: Any) -> tuple[int, float]:
     """How many observations left their space, and how much the peak of memory grew after the first hundredth."""
-    with closing(gymnasium.make_vec(qualified(env_id), games, **keywords)) as envs:
-        space: Any = envs.single_observation_space
+    with closing(make(env_id, games, **keywords)) as envs:
+        space = envs.single_observation_space
         # Each game has its own habits: equal chances would kill every bird the same way, and leave agents in place.
-        random, count = np.random.default_rng(0), envs.single_action_space.n  # type: ignore[attr-defined]
+        random, count = np.random.default_rng(0), envs.single_action_space.n
         pool = np.column_stack([random.choice(count, ACTION_POOL, p=p) for p in random.dirichlet([0.5] * count, games)])
         envs.reset(seed=0)
         calls, strays, settled = -(-steps // games), 0, 0.0

@@ -8,9 +8,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from gym_arcade.bench.figures import Figure
+from gym_arcade.bench.figures import Figure, built_in_ids
 from gym_arcade.errors import ArcadeError
-from gym_arcade.registration import BUILT_IN
 
 FIRST_STEP = "import gymnasium; env = gymnasium.make('gym_arcade:{}'); env.reset(); env.step(0)"
 COMMANDS = ["list", "train", "sweep", "eval", "play", "watch", "record", "report", "bench", "retro", "retro check"]
@@ -19,7 +18,7 @@ COMMAND_LINES += [f"eval {agent} --episodes 1 --cap 1" for agent in ("flappy-evo
 
 
 def figures(seconds: float) -> Iterator[Figure]:
-    for env_id in BUILT_IN:
+    for env_id in built_in_ids():
         with tempfile.TemporaryDirectory() as cache:
             cold, *warm = (timed("-c", FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache) for _ in range(4))
         yield Figure(f"{env_id} to its first step, compiling", cold, "s")

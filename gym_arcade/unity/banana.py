@@ -28,6 +28,7 @@ from gym_arcade.wrappers import FrameStacker
 
 ACTIONS = len(TRAITS.action_names)
 SIDE = 84
+CAMERA = Box(0, 255, (3, SIDE, SIDE), np.uint8)
 
 
 class BananaUnityEnv(gymnasium.Env, EzPickle):
@@ -56,10 +57,10 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
 
         self._launch(headless=no_graphics in (None, True) and render_mode is None)
         self._suit_build(no_graphics)
-        self._stacker = FrameStacker(Box(0, 255, (3, SIDE, SIDE), np.uint8) if self._visual else SPACE, frame_stack)
+        self._stacker = FrameStacker(CAMERA if self._brain.cameras else SPACE, frame_stack)
         self.observation_space, self.action_space = self._stacker.space, Discrete(ACTIONS)
         self._training = render_mode != "human"
-        self._steps = [api4.step_reply(self._brain, action, self._training) for action in range(ACTIONS)]
+        self._steps = [api4.step_reply(self._brain.name, action, self._training) for action in range(ACTIONS)]
         self._latest: np.ndarray | None = None
         self._playing = self._closed = False
 
@@ -108,22 +109,23 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     def _launch(self, headless: bool) -> None:
         """Start a player and hear what it is. It then waits for its seed."""
         self._player = Player(self._executable, API4, headless, self._timeout)
-        self._headless, self._seeded = headless, False
+        self._headless: bool = headless
+        self._seeded: bool = False
         hello = self._read(self._player.exchange()).hello
         if hello.version != api4.VERSION:
             raise self._player.failure(f"speaks {hello.version!r}, not {api4.VERSION}; use Udacity's Banana build")
         if len(hello.brains) != 1 or not _is_banana(hello.brains[0]):
             raise self._player.failure(f"is not one of Udacity's Banana builds: its brains are {hello.brains}")
-        self._brain, self._visual = hello.brains[0].name, bool(hello.brains[0].cameras)
+        self._brain: api4.Brain = hello.brains[0]
 
     def _suit_build(self, no_graphics: bool | None) -> None:
         """Only the player can say whether it has a camera."""
-        if self._visual and self._headless:
+        if self._brain.cameras and self._headless:
             self._player.close()
             if no_graphics:
                 raise InvalidInput("the visual build sees nothing without graphics; leave no_graphics out")
             self._launch(headless=False)
-        if not self._visual:
+        if not self._brain.cameras:
             self.metadata = {**self.metadata, "render_modes": ["human"]}
             self.traits = replace(self.traits, rays=fan)
             if self.render_mode == "rgb_array":
@@ -148,7 +150,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
 
     def _frame(self, agent: api4.AgentInfo) -> np.ndarray:
         with self._player.blamed("sent an observation that cannot be read"):
-            return _picture(agent.images[0]) if self._visual else _vector(agent.observation)
+            return _picture(agent.images[0]) if self._brain.cameras else _vector(agent.observation)
 
 
 class BananaUnityVectorEnv(SyncVectorEnv):

@@ -4,11 +4,12 @@ import json
 
 import gymnasium
 import numpy as np
+import pytest
+from gymnasium.wrappers.vector import TransformObservation
 
 from gym_arcade.bench import figures, measure, scale, start_up
 from gym_arcade.bench.soak import soak
 from gym_arcade.cli import COMMANDS, main
-from gym_arcade.registration import BUILT_IN
 
 
 def test_a_rate_counts_every_game_of_a_batch(monkeypatch):
@@ -38,15 +39,50 @@ def test_the_soak_counts_observations_outside_the_space(monkeypatch):
     assert soak("Banana-v0", 4, 2000)[0] == 0
     real = gymnasium.make_vec
 
-    def spoiled(*args):
-        return gymnasium.wrappers.vector.TransformObservation(real(*args), lambda batch: batch * [[1], [np.nan], [1]])
+    def spoiled(*args, **keywords):
+        return TransformObservation(real(*args, **keywords), lambda batch: batch * [[1], [np.nan], [1]])
 
     monkeypatch.setattr(gymnasium, "make_vec", spoiled)
     assert soak("Banana-v0", 3, 30)[0] == 10
 
 
 def test_every_interface_and_command_is_timed(monkeypatch):
-    monkeypatch.setattr(scale, "SIZES", (1, 2))
+    monkeypatch.setattr(scale, "SIZES", (None, 1, 2))
     names = [figure.name for suite in ("scale", "wrappers", "sb3") for figure in measure(suite, 0.001)]
-    assert len(set(names)) == len(names) == len(BUILT_IN) * (3 + 3 + 3 + 2) + 2 * 3
+    assert len(set(names)) == len(names) == 5 * (3 + 3 + 3 + 2) + 2 * 2
     assert {line.split()[0] for line in start_up.COMMAND_LINES} == {"--help", *COMMANDS}
+
+
+def test_rendering_draws_a_frame_for_each_step(monkeypatch):
+    env, frames = figures.rendering(gymnasium.make("CartPole-v1")), []
+    monkeypatch.setattr(env, "render", lambda: frames.append(None))
+    env.reset()
+    assert [env.step(0)[1] for _ in range(3)] == [1] * len(frames)
+
+
+@pytest.fixture
+def dqn():
+    torch = pytest.importorskip("torch")
+    from gym_arcade.bench import dqn
+
+    threads = torch.get_num_threads()
+    yield dqn
+    torch.set_num_threads(threads)
+
+
+def test_the_updates_counted_are_those_made(dqn, monkeypatch):
+    monkeypatch.setattr(dqn, "TRANSITIONS", 100)
+    models = []
+
+    def kept(*args, **keywords):
+        models.append(dqn.stable_baselines3.DQN(*args, **keywords))
+        return models[-1]
+
+    assert dqn._updating(kept, 4)(3) == models[0]._n_updates == 24
+
+
+@pytest.mark.parametrize("goal", [0, 1000])
+def test_the_time_to_a_score_is_given_only_if_it_was_reached(dqn, monkeypatch, goal):
+    for name, value in {"GOAL": goal, "FIRST_EVALUATION": 200, "WARM_UP_STEPS": 1, "STEPS": 256}.items():
+        monkeypatch.setattr(dqn, name, value)
+    assert [figure.value is None for figure in measure("learning", 1)] == [goal > dqn.CAP] * 2
