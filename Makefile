@@ -9,7 +9,7 @@ demo: .venv/ready
 	$(BIN)/gym-arcade train flappy-ppo --out $$run && \
 	$(BIN)/gym-arcade record $$run --out $$run/flappy.gif
 
-test: lint .venv-mlagents/ready
+test: lint .venv/peer .venv-mlagents/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --ignore tests/unity/mlagents
 	.venv-mlagents/bin/pytest tests/unity/mlagents tests/test_conformance.py -k "mlagents"
 
@@ -19,9 +19,9 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The peer comes without its dependencies, because pygame would overwrite pygame-ce. Gymnasium resizes with OpenCV.
-bench: .venv/ready
-	$(BIN)/python $(PIP) -c constraints.txt --no-deps flappy-bird-gymnasium opencv-python-headless
+# Gymnasium resizes the peer's frames with OpenCV.
+bench: .venv/peer
+	$(BIN)/python $(PIP) -c constraints.txt --no-deps opencv-python-headless
 	$(BIN)/gym-arcade bench $(SUITES)
 
 rom:
@@ -30,6 +30,11 @@ rom:
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(PIP) -c constraints.txt -e ".[all,dev]"
+	touch $@
+
+# The peer comes without its dependencies, because pygame would overwrite pygame-ce.
+.venv/peer: .venv/ready
+	$(BIN)/python $(PIP) -c constraints.txt --no-deps flappy-bird-gymnasium
 	touch $@
 
 # mlagents-envs needs an old protobuf, so it gets an environment of its own.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from gym_arcade.agents.making import traits_for
-from gym_arcade.errors import MissingExtra
-from gym_arcade.registration import ENVIRONMENTS, qualified
+from gym_arcade.registration import qualified
 
 ROUNDS = 5
 ACTION_POOL = 2**19
@@ -36,14 +34,6 @@ class Case(NamedTuple):
     make: Callable[[], Any]
     """Gives an `Env`, a `VectorEnv` or SB3's `VecEnv`."""
     yardstick: str = ""
-
-
-def built_in_ids() -> Iterator[str]:
-    """Our ids that need no emulator or player, and so no extra."""
-    for name in ENVIRONMENTS:
-        with suppress(MissingExtra):
-            if not traits_for(name, {}).costs_process:
-                yield name
 
 
 def make(env_id: str, games: int | None = None, **keywords: Any) -> Any:

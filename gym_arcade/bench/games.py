@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,10 +11,21 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
+from gym_arcade.agents.making import traits_for
 from gym_arcade.bench.figures import Case, Figure, make, race, rendering
+from gym_arcade.errors import MissingExtra
+from gym_arcade.registration import ENVIRONMENTS
 
 PEER = "flappy_bird_gymnasium"
 RARE_FLAPS = (0.92, 0.08)
+
+
+def built_in_ids() -> Iterator[str]:
+    """Our ids that need no emulator or player, and so no extra."""
+    for name in ENVIRONMENTS:
+        with suppress(MissingExtra):
+            if not traits_for(name, {}).costs_process:
+                yield name
 
 
 def flappy(seconds: float) -> Iterator[Figure]:

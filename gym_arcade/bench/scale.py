@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from gym_arcade import agents
-from gym_arcade.bench.figures import Case, Figure, built_in_ids, make, race, rendering
+from gym_arcade.bench.figures import Case, Figure, make, race, rendering
+from gym_arcade.bench.games import built_in_ids
 from gym_arcade.engine.checks import MAX_BATCH_BYTES
 from gym_arcade.engine.machine import total_memory
 from gym_arcade.wrappers import FrameStack, VectorFrameStack

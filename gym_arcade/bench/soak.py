@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_arcade.bench.figures import Figure, built_in_ids, make
+from gym_arcade.bench.figures import Figure, make
+from gym_arcade.bench.games import built_in_ids
 
 STEPS, PIXEL_STEPS = 100_000_000, 5_000_000
 GAMES, PIXEL_GAMES = 1024, 64

@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from gym_arcade.bench.figures import Figure, built_in_ids
+from gym_arcade.bench.figures import Figure
+from gym_arcade.bench.games import built_in_ids
 from gym_arcade.errors import ArcadeError
 
 FIRST_STEP = "import gymnasium; env = gymnasium.make('gym_arcade:{}'); env.reset(); env.step(0)"

@@ -51,7 +51,7 @@ def test_replays_the_full_recordings(name, reference_data):
 @pytest.fixture(scope="module")
 def peer():
     ours = gymnasium.registry["FlappyBird-v0"]
-    module = pytest.importorskip("flappy_bird_gymnasium", reason="`make bench` installs the peer")
+    module = pytest.importorskip("flappy_bird_gymnasium", reason="`make test` installs the peer")
     gymnasium.registry["FlappyBird-v0"] = ours
     return module.FlappyBirdEnv
 
