@@ -1,12 +1,10 @@
-"""Eight equal trials on one worker and on two: the whole command, with Ray's start and the final scoring."""
+"""Eight equal trials on one worker and on two: the whole command, with the workers' start and the final scoring."""
 
 import tempfile
 from collections.abc import Iterator
-from importlib import import_module
 
 from gym_arcade.bench.figures import Figure
 from gym_arcade.bench.start_up import timed
-from gym_arcade.errors import needs_extra
 
 STEPS = 1_000_000
 # No limit but the steps, so that every trial is the same work.
@@ -15,8 +13,6 @@ TRIAL = "flappy-ppo --seconds None --selection.target None --selection.games 32 
 
 def figures(seconds: float) -> Iterator[Figure]:
     """The steps scale with `seconds`."""
-    with needs_extra("ray"):
-        import_module("ray")
     _sweep(seeds=1, workers=1, steps=1)  # compiles the game
     one, two = (_sweep(8, workers, max(1, int(STEPS * seconds))) for workers in (1, 2))
     yield Figure("eight trials, one worker", one, "s")

@@ -19,7 +19,7 @@ from gym_arcade.cli import main
 from gym_arcade.runs import RunFolder, Training
 from gym_arcade.runs.curve import Point
 from gym_arcade.runs.report import write_report
-from gym_arcade.runs.report.curves import COLOURS, band, draw_curves
+from gym_arcade.runs.report.curves import COLOURS, draw_curves
 from gym_arcade.runs.report.groups import load_groups
 from gym_arcade.runs.report.numbers import brief, margin
 from gym_arcade.runs.report.picture import new_figure
@@ -65,7 +65,7 @@ def test_seeds_make_one_row_and_a_copy_is_not_a_seed(tmp_path):
         write_run(tmp_path / "results" / "pilot" / f"seed{seed}", seed=seed, scores=scores, with_agent=False)
     copy = write_run(tmp_path / "copy", seed=1, scores=[20, 20])
     (row,) = rows(score_table(load_groups([tmp_path / "results", copy, copy])))
-    assert (row["Seeds"], row["Final score"], row["95% interval"]) == ("3", "20.0", "0.0 to 44.8, over 3 seeds")
+    assert (row["Seeds"], row["Final score (pipes)"], row["95% interval"]) == ("3", "20.0", "0.0 to 44.8, over 3 seeds")
 
 
 def test_an_interval_stops_at_a_cap_on_points(tmp_path):
@@ -84,12 +84,96 @@ def test_only_settings_that_differ_are_listed_and_they_tell_namesakes_apart(tmp_
     ]
 
 
-@pytest.mark.parametrize(("finished", "mean", "low"), [(True, [1, 3, 5], [0, 2, 2]), (False, [1, 3, 8], [0, 2, 8])])
-def test_a_short_seed_keeps_its_score_only_if_it_has_finished(tmp_path, finished, mean, low):
+def drawn(folder, panel):
+    """The bold line of one panel, and the thin ones, as lists of points."""
+    with new_figure(11, 6) as figure:
+        draw_curves(figure, load_groups([folder]))
+        lines = [(line.get_linewidth() > 1, line.get_xydata()) for line in figure.axes[panel].lines]
+    lines = [(bold, points[~np.isnan(points[:, 1])].tolist()) for bold, points in lines if len(points)]
+    return [[points for bold, points in lines if bold == wanted and len(points) > 1 - bold] for wanted in (True, False)]
+
+
+@pytest.mark.parametrize(
+    ("finished", "mean", "thin"),
+    [(True, [[0, 1], [100, 3], [200, 5]], []), (False, [[0, 1], [100, 3]], [[[100, 4], [200, 8]]])],
+)
+def test_a_short_seed_keeps_its_score_only_if_it_has_finished(tmp_path, finished, mean, thin):
     write_run(tmp_path / "long", seed=1, curve=line(2, 4, 8))
     write_run(tmp_path / "short", seed=2, curve=line(0, 2), finished=finished)
-    result = band(load_groups([tmp_path])[0].runs, "steps", "train_score")
-    assert [part.tolist() for part in result] == [[0, 100, 200], mean, low, [2, 4, 8]]
+    assert drawn(tmp_path, 0) == [[mean], thin]
+
+
+@pytest.mark.parametrize("draw", [np.random.default_rng(seed) for seed in range(6)])
+def test_a_mean_does_not_move_when_a_seed_joins_or_leaves(tmp_path, draw):
+    """Each seed's score is constant, so any move would come from which seeds are counted."""
+    for seed in range(3):
+        times = np.sort(draw.choice(5000, draw.integers(2, 900), replace=False)) + 300 * seed
+        curve = [Point(int(time) * 7, float(time), 0, 10.0**seed, 10.0**seed) for time in times]
+        write_run(tmp_path / str(seed), seed=seed, curve=curve, finished=bool(draw.integers(2)), with_agent=False)
+    for panel in range(4):
+        (mean,), thin = drawn(tmp_path, panel)
+        assert {score for _, score in mean} == {37} and thin
+
+
+def rescore(folder, **fields):
+    stored = json.loads((folder / "score.json").read_bytes())
+    old = {name: value for name, value in stored.items() if name not in ("same_episode", "cut_off", "score_unit")}
+    (folder / "score.json").write_text(json.dumps(old | fields))
+
+
+@pytest.mark.parametrize(
+    ("seeds", "fields", "interval"),
+    [
+        ([[7, 7, 7]], {"same_episode": True}, "none: one episode"),
+        ([[7, 7, 7]], {}, "none: all 3 episodes score the same"),
+        ([[1000, 1000]], {}, "none: all 2 episodes are at the cap"),
+        ([[1000, 1000], [1000, 1000]], {}, "none: all 2 seeds are at the cap"),
+        ([[-5, -5], [-5, -5]], {"cap_unit": "steps", "cut_off": 2}, "none: all 2 seeds are at the cap"),
+        ([[0.1, 0.2], [0.15, 0.15]], {}, "none: all 2 seeds score the same"),
+        ([[7, 7], [8, 8]], {"same_episode": True}, "1.1 to 13.9, over 2 seeds"),
+        ([[0.5, 0.501]], {}, "0.494 to 0.507, over 2 episodes"),
+    ],
+)
+def test_no_interval_has_zero_width(tmp_path, seeds, fields, interval):
+    for seed, scores in enumerate(seeds):
+        rescore(write_run(tmp_path / str(seed), seed=seed, scores=scores), **fields)
+    (row,) = rows(score_table(load_groups([tmp_path])))
+    assert row["95% interval"] == interval
+    assert row.get("Note") == ("evaluation seeds change nothing" if "same_episode" in fields else None)
+
+
+def test_a_time_limit_counts_only_where_it_ended_a_seed(tmp_path):
+    """Each of these runs took two seconds, but the last, which took one."""
+    for seed, seconds in enumerate([None, 60, 90, 2]):
+        write_run(tmp_path / str(seed), replace(FLAPPY, seconds=seconds), seed)
+    write_run(tmp_path / "4", replace(FLAPPY, seconds=2), 4, line(1, 2))
+    groups = load_groups([tmp_path])
+    assert [sorted(run.record.seed for run in group.runs) for group in groups] == [[0, 1, 2], [3, 4]]
+
+
+def test_the_state_says_what_ended_each_seed(tmp_path):
+    for seed, ending in enumerate(["target", "target", "steps", None]):
+        folder = RunFolder(write_run(tmp_path / str(seed), seed=seed, finished=bool(ending)))
+        record = folder.read()
+        folder.write(replace(record, progress=replace(record.progress, ended_by=ending)))
+    assert rows(score_table(load_groups([tmp_path])))[0]["State"] == "1 ended by steps, 2 ended by target, 1 unfinished"
+
+
+def test_scores_that_mean_different_things_get_their_own_sections(tmp_path):
+    theirs = replace(FLAPPY, env="CartPole-v1")
+    games = [replace(FLAPPY, env="RetroGame-v0", env_kwargs={"game": game}) for game in ("a/One", "Two", "b\\Two")]
+    for seed, settings in enumerate([theirs, theirs, replace(theirs, score_key="coins"), *games]):
+        write_run(tmp_path / str(seed), settings, seed, with_agent=False)
+    old = tmp_path / "1" / "run.json"
+    old.write_text(json.dumps(json.loads(old.read_bytes()) | {"format": 1}))
+    write_report(tmp_path, tmp_path / "report.html")
+    assert [*map(unescape, re.findall("<h2>(.*?)</h2>", (tmp_path / "report.html").read_text(encoding="utf-8")))] == [
+        "CartPole-v1",
+        "CartPole-v1, scored by any info['score'], or else the return",
+        "CartPole-v1, scored by info['coins']",
+        "RetroGame-v0, One",
+        "RetroGame-v0, Two",
+    ]
 
 
 def test_the_solved_line_is_drawn_and_names_stay_text(tmp_path):
@@ -117,7 +201,7 @@ def test_a_run_can_be_reported_while_it_trains(tmp_path):
 
     assert Training(FLAPPY, 1, tmp_path / "run").run(report_once).steps > 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("none yet", "1 unfinished", "no agent file"))
+    assert all(words in page for words in ("none yet", "unfinished", "no agent file"))
 
 
 def test_published_results_borrow_the_shipped_agents_clip(tmp_path):
@@ -133,7 +217,13 @@ def test_a_strangers_run_is_reported_without_running_what_it_names(tmp_path, mon
     monkeypatch.syspath_prepend(tmp_path)
     write_report(write_run(tmp_path / "run", replace(FLAPPY, **change)), tmp_path / "report.html")
     assert "planted" not in sys.modules
-    assert "if you trust" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "--trust" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_trust_gets_a_strangers_run_its_clip(tmp_path):
+    run = write_run(tmp_path / "run", replace(FLAPPY, env=f"gym_arcade.flappy:{FLAPPY.env}"))
+    main(["report", str(run), "--out", str(tmp_path / "report.html"), "--trust"])
+    assert "data:image/gif" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

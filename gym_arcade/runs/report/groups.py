@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import gymnasium
 
-from gym_arcade.errors import InvalidInput
-from gym_arcade.registration import NAMESPACE, qualified
+from gym_arcade.errors import ArcadeError, InvalidInput
+from gym_arcade.registration import NAMESPACE, is_ours, qualified
 from gym_arcade.runs.curve import Point, greedy_scores
+from gym_arcade.runs.evaluation import Evaluation
 from gym_arcade.runs.folder import RunFolder, RunRecord
 from gym_arcade.runs.scoring import read_score
 from gym_arcade.runs.settings import Settings
@@ -24,58 +26,68 @@ class Run:
     folder: RunFolder
     record: RunRecord
     curve: list[Point]
-    scores: list[float]
-    """Of the unseen games played at the end, if they have been."""
-    cap: int
-    cap_unit: str
+    score: Evaluation | None
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Run":
         record = folder.read()
         # A run that has just begun writes its record before its curve.
         curve = folder.curve() if folder.curve_file.exists() or record.progress.finished else []
-        score = read_score(folder)
-        return cls(folder, record, curve, *((score.scores, score.cap, score.cap_unit) if score else ([], 0, "")))
+        return cls(folder, record, curve, read_score(folder))
 
     @property
-    def best_trial(self) -> float | None:
+    def best_evaluation(self) -> float | None:
         return max(greedy_scores(self.curve), default=None)
+
+    @property
+    def section(self) -> str:
+        """What its scores measure. Only those of one section share an axis or a mean."""
+        settings = self.record.settings
+        game = settings.env_kwargs.get("game") or settings.env_kwargs.get("file_name") or ""
+        parts = [qualified(settings.env).removeprefix(f"{NAMESPACE}/"), PureWindowsPath(str(game)).name]
+        if settings.score_key:
+            parts.append(f"scored by info[{settings.score_key!r}]")
+        elif self.record.format == 1 and ("game" in settings.env_kwargs or not is_ours(settings.env)):
+            parts.append("scored by any info['score'], or else the return")
+        return ", ".join(filter(None, parts))
 
 
 @dataclass(frozen=True)
 class Group:
     label: str
+    settings: Settings
     runs: list[Run]
 
     @property
-    def settings(self) -> Settings:
-        return self.runs[0].record.settings
-
-    @property
-    def env(self) -> str:
-        return qualified(self.settings.env).removeprefix(f"{NAMESPACE}/")
+    def unit(self) -> str:
+        """Of its scores. Only our own ids are asked, since another may run code."""
+        with suppress(ArcadeError):
+            if is_ours(self.settings.env) and "game" not in self.settings.env_kwargs:
+                return replace(self.settings, env_kwargs={}).traits().score_unit
+        return next((run.score.score_unit for run in self.runs if run.score), "score")
 
     @property
     def solved_score(self) -> float | None:
         """Only the registry is asked: a stored id may name a module, which must not be imported."""
         spec = gymnasium.registry.get(qualified(self.settings.env))
-        return spec.reward_threshold if spec else None
+        return spec.reward_threshold if spec and not self.settings.score_key else None
 
 
 def load_groups(paths: Iterable[str | Path]) -> list[Group]:
     folders = {folder.path.resolve(): folder for path in paths for folder in _find(path)}
     if not 0 < len(folders) <= MAX_RUNS:
         raise InvalidInput(f"a report takes from 1 to {MAX_RUNS:,} runs, not {len(folders):,}; name their folders")
-    alike: dict[str, dict[Any, Run]] = {}
-    for folder in folders.values():
-        run = Run.read(folder)
-        seeds = alike.setdefault(json.dumps(run.record.settings.flat(), sort_keys=True), {})
-        # A copy of a run is not another seed. Of two copies, the one with the agent is kept.
-        if (key := (run.record.seed, run.record.progress)) not in seeds or folder.agent_file("best").exists():
-            seeds[key] = run
-    if len(alike) > MAX_GROUPS:
-        raise InvalidInput(f"these runs have {len(alike)} different settings, and a report can show {MAX_GROUPS}")
-    return _labelled([Group("", [*seeds.values()]) for seeds in alike.values()])
+    runs = [*map(Run.read, folders.values())]
+    effective = {_key(run, run.record.effective_settings) for run in runs}
+    groups: dict[str, Group] = {}
+    for run in runs:
+        # A time limit counts only if it ended some seed. Then the seeds that beat it belong with that one.
+        stored = run.record.settings
+        settings = stored if _key(run, stored) in effective else run.record.effective_settings
+        groups.setdefault(_key(run, settings), Group("", settings, [])).runs.append(run)
+    if len(groups) > MAX_GROUPS:
+        raise InvalidInput(f"these runs have {len(groups)} different settings, and a report can show {MAX_GROUPS}")
+    return _labelled([replace(group, runs=_one_of_each_seed(group.runs)) for group in groups.values()])
 
 
 def differences(groups: list[Group]) -> dict[str, list[Any]]:
@@ -83,7 +95,7 @@ def differences(groups: list[Group]) -> dict[str, list[Any]]:
 
     Unlike kinds of agent have hardly a setting in common, so an agent's setting counts only between those that have it.
     """
-    flats = [group.settings.flat() for group in groups]
+    flats = [group.settings.compared() for group in groups]
     table = {name: [flat.get(name, ...) for flat in flats] for flat in flats for name in flat if name != "name"}
     return {
         name: values
@@ -105,6 +117,19 @@ def _find(path: str | Path) -> list[RunFolder]:
         if records:
             return [RunFolder(record.parent) for record in sorted(records)]
     return [RunFolder.find(path)]
+
+
+def _key(run: Run, settings: Settings) -> str:
+    return json.dumps([run.section, settings.compared()], sort_keys=True)
+
+
+def _one_of_each_seed(runs: list[Run]) -> list[Run]:
+    """A copy or a repeat of a run is not another seed. The one that has got furthest stands for them."""
+
+    def rank(run: Run) -> tuple:
+        return bool(run.score), run.record.progress.steps, run.folder.agent_file("best").exists()
+
+    return [*{run.record.seed: run for run in sorted(runs, key=rank)}.values()]
 
 
 def _labelled(groups: list[Group]) -> list[Group]:

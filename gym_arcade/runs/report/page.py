@@ -5,13 +5,12 @@ import tempfile
 from base64 import b64encode
 from html import escape
 from pathlib import Path
-from statistics import fmean
 
 from gym_arcade.errors import ArcadeError
 from gym_arcade.runs.agent import load_agent
 from gym_arcade.runs.clips import record
 from gym_arcade.runs.folder import RunFolder, shipped_runs
-from gym_arcade.runs.report.curves import CAPTION, FAINT, GRID, INK, WIDTH, colour_of, curves_height, draw_curves
+from gym_arcade.runs.report.curves import CAPTION, FAINT, GRID, INK, WIDTH, curves_height, draw_curves, style_of
 from gym_arcade.runs.report.groups import Group, Run
 from gym_arcade.runs.report.picture import new_figure
 from gym_arcade.runs.report.tables import Table, score_table, settings_table
@@ -41,24 +40,24 @@ i {{ display: inline-block; width: 10px; height: 10px; border-radius: 5px; margi
 """
 
 
-def write_page(sections: dict[str, list[Group]], path: Path) -> None:
+def write_page(sections: dict[str, list[Group]], path: Path, trust: bool) -> None:
     count = sum(len(group.runs) for groups in sections.values() for group in groups)
     heading = f"<h1>Training report</h1><p>{count:,} run{'s' * (count > 1)}</p>"
-    body = "\n".join(_section(env, groups) for env, groups in sections.items())
+    body = "\n".join(_section(title, groups, trust) for title, groups in sections.items())
     path.write_text(f"{HEAD}{heading}\n{body}\n</html>\n", encoding="utf-8")
 
 
-def _section(env: str, groups: list[Group]) -> str:
+def _section(title: str, groups: list[Group], trust: bool) -> str:
     svg = io.BytesIO()
     with new_figure(WIDTH, curves_height(groups)) as figure:
         draw_curves(figure, groups)
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    marks = [f'<i style="background: {colour_of(index)}"></i>' for index in range(len(groups))]
+    marks = ['<i style="background: {color}"></i>'.format(**style_of(index)) for index in range(len(groups))]
     settings = settings_table(groups)
-    clips = "".join(_clip(group, mark) for group, mark in zip(groups, marks, strict=True))
-    return f"""<section><h2>{escape(env)}</h2>
+    clips = "".join(_clip(group, mark, trust) for group, mark in zip(groups, marks, strict=True))
+    return f"""<section><h2>{escape(title)}</h2>
 {_table(score_table(groups), marks)}
-<p>A final score is the best agent's mean in unseen greedy games. Steps, time and games are medians over seeds.</p>
+<p>A final score is the best agent's mean in unseen greedy episodes. Steps, time and solving are medians over seeds.</p>
 <h3>Learning curves</h3>{_image(svg.getvalue(), "svg+xml", "Scores against steps and wall time")}<p>{CAPTION}</p>
 {f"<h3>Settings that differ</h3>{_table(settings, [''] * (len(settings) - 1))}" if settings else ""}
 <h3>The best agents</h3><div class="clips">{clips}</div></section>"""
@@ -75,19 +74,17 @@ def _image(content: bytes, kind: str, description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{b64encode(content).decode()}">'
 
 
-def _clip(group: Group, mark: str) -> str:
+def _clip(group: Group, mark: str, trust: bool) -> str:
     """An agent that cannot be played here costs the page only its clip."""
     image, note = "", "No clip: there is no agent file."
     try:
         if run := _best_run(group):
             with tempfile.TemporaryDirectory() as folder:
-                record(
-                    load_agent(run.folder.path).vouched(), file := Path(folder) / "clip.gif", CLIP_SECONDS, fps=CLIP_FPS
-                )
+                agent = load_agent(run.folder.path, trust=trust).vouched()
+                record(agent, file := Path(folder) / "clip.gif", CLIP_SECONDS, fps=CLIP_FPS)
                 image, note = _image(file.read_bytes(), "gif", f"{group.label} playing"), f"seed {run.record.seed}"
     except ArcadeError as error:
-        # The cure that such an error names is an option of `record`, which `report` does not have.
-        note = f"No clip. gym-arcade record would say: {error}"
+        note = f"No clip: {error}"
     caption = f"{mark}<b>{escape(group.label)}</b><br><small>{escape(note)}</small>"
     return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"
 
@@ -96,5 +93,9 @@ def _best_run(group: Group) -> Run | None:
     """Published results have no agent files, but one of their agents may have shipped."""
     runs = [run for run in group.runs if run.folder.agent_file("best").exists()]
     if not runs and (shipped := shipped_runs().get(group.settings.name)):
-        runs = [run for run in [Run.read(RunFolder(shipped))] if run.record.settings == group.settings]
-    return max(runs, key=lambda run: (bool(run.scores), fmean(run.scores or [run.best_trial or 0])), default=None)
+        runs = [
+            run
+            for run in [Run.read(RunFolder(shipped))]
+            if not run.record.effective_settings.differences(group.settings)
+        ]
+    return max(runs, key=lambda run: (1, run.score.mean) if run.score else (0, run.best_evaluation or 0), default=None)

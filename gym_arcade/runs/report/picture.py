@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.errors import needs_extra
-from gym_arcade.runs.report.curves import CAPTION, FAINT, GRID, INK, WIDTH, curves_height, draw_curves
+from gym_arcade.runs.report.curves import CAPTION, FAINT, GRID, INK, STYLE, WIDTH, curves_height, draw_curves
 from gym_arcade.runs.report.groups import Group
 from gym_arcade.runs.report.tables import Table, score_table, settings_table
 
@@ -23,17 +23,17 @@ def new_figure(width: float, height: float) -> Iterator[Any]:
         from matplotlib import style
         from matplotlib.figure import Figure
 
-    with style.context(["default", {"text.parse_math": False}]), warnings.catch_warnings():
+    with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield Figure((width, height), layout="constrained")
 
 
 def write_picture(sections: dict[str, list[Group]], path: Path) -> None:
-    tables = {env: [score_table(groups), settings_table(groups)] for env, groups in sections.items()}
+    tables = {title: [score_table(groups), settings_table(groups)] for title, groups in sections.items()}
     parts: list[tuple[float, Any, Any]] = []
-    for env, groups in sections.items():
-        parts += [(0.7, _draw_heading, env), (curves_height(groups), draw_curves, groups)]
-        parts += [(ROW * len(table) + 0.3, _draw_table, table) for table in tables[env] if table]
+    for title, groups in sections.items():
+        parts += [(0.7, _draw_heading, title), (curves_height(groups), draw_curves, groups)]
+        parts += [(ROW * len(table) + 0.3, _draw_table, table) for table in tables[title] if table]
     heights = [height for height, _, _ in parts]
     width = max(WIDTH, *(CHARACTER * _widths(table).sum() for both in tables.values() for table in both if table))
     with new_figure(width, sum(heights)) as figure:
@@ -47,8 +47,8 @@ def _widths(table: Table) -> np.ndarray:
     return np.array([max(map(len, column)) + 3 for column in zip(*table, strict=True)])
 
 
-def _draw_heading(place: Any, env: str) -> None:
-    place.text(0.015, 0.45, env, fontsize=15, weight="bold", color=INK)
+def _draw_heading(place: Any, title: str) -> None:
+    place.text(0.015, 0.45, title, fontsize=15, weight="bold")
     place.text(0.015, 0.15, CAPTION, fontsize=7.5, color=FAINT)
 
 

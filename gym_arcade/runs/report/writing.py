@@ -10,14 +10,18 @@ from gym_arcade.runs.report.page import write_page
 from gym_arcade.runs.report.picture import write_picture
 
 
-def write_report(folders: Iterable[str | Path], path: str | Path) -> list[Group]:
-    """Compare runs in a .html or .png file. Scores in unlike environments do not compare, so each has a section."""
+def write_report(folders: Iterable[str | Path], path: str | Path, trust: bool = False) -> list[Group]:
+    """Compare runs in a .html or .png file. With `trust`, a page's clips may run what a stranger's run names."""
     path = Path(path)
-    write = {".html": write_page, ".htm": write_page, ".png": write_picture}.get(path.suffix.lower())
-    if write is None:
+    if path.suffix.lower() not in (".html", ".htm", ".png"):
         raise InvalidInput(f"{path} must end in .html or .png")
     groups = load_groups([folders] if isinstance(folders, str | Path) else folders)
-    sections = {group.env: [other for other in groups if other.env == group.env] for group in groups}
+    sections: dict[str, list[Group]] = {}
+    for group in groups:
+        sections.setdefault(group.runs[0].section, []).append(group)
     with replacing(path) as partial:
-        write(sections, partial)
+        if path.suffix.lower() == ".png":
+            write_picture(sections, partial)
+        else:
+            write_page(sections, partial, trust)
     return groups

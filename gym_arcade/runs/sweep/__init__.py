@@ -1,4 +1,4 @@
-"""Many runs at once, over seeds and settings, on Ray Tune. Ray is imported only when there is a trial to run."""
+"""Many runs at once, over seeds and settings, on this machine or a Ray cluster."""
 
 from gym_arcade.runs.sweep.sweep import Sweep
 from gym_arcade.runs.sweep.trial import Trial

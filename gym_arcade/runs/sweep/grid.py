@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.folder import RunFolder
 from gym_arcade.runs.settings import Settings
-from gym_arcade.runs.sweep.trial import Trial
+from gym_arcade.runs.sweep.trial import Trial, cores_for
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -35,18 +34,19 @@ def plan(settings: Settings, grid: Grid, seeds: Sequence[int], out: Path, eval_e
         raise InvalidInput(f"a sweep takes from 1 to {MAX_TRIALS:,} trials, not {count:,}; change the seeds or grid")
     axes = dict(sorted(axes.items()))  # so that the order in which they were typed does not rename the folders
     mixes = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    variants = [*map(settings.changed, mixes)]
     trials: dict[str, Trial] = {}
-    for seed, mix in product(seeds, mixes):
+    for seed, (mix, variant, cores) in product(seeds, zip(mixes, variants, map(cores_for, variants), strict=True)):
         folder = _folder_name(settings.name, mix, checks.whole("seed", seed, 0, MAX_RUN_SEED))
         if folder in trials:
             raise InvalidInput(f"{folder} is in the sweep twice; give each value once")
-        trials[folder] = Trial(_changed(settings, mix), seed, mix, RunFolder(out / folder), eval_episodes)
+        trials[folder] = Trial(variant, seed, mix, RunFolder(out / folder), eval_episodes, cores)
     return list(trials.values())
 
 
 def _full_name(name: str, settings: Settings) -> str:
     """The dotted name of a setting. Its group may be left out."""
-    name, known = name.replace("-", "_"), settings.flat().keys() - {"name", "agent.kind"}
+    name, known = name.replace("-", "_"), settings.flat().keys() - {"name", "script", "agent.kind"}
     for candidate in (name, f"agent.{name}", f"selection.{name}", f"env_kwargs.{name}"):
         if candidate in known:
             return candidate
@@ -57,21 +57,6 @@ def _full_name(name: str, settings: Settings) -> str:
     raise InvalidInput(
         f"{settings.name} has no setting {name!r}; see gym-arcade sweep {settings.name} --help, "
         f"or write env_kwargs.{name} for a keyword of the environment"
-    )
-
-
-def _changed(settings: Settings, mix: dict[str, Any]) -> Settings:
-    groups: dict[str, dict[str, Any]] = {"": {}, "agent": {}, "selection": {}, "env_kwargs": {}}
-    for name, value in mix.items():
-        group, _, field = name.partition(".") if "." in name else ("", "", name)
-        groups[group][field] = value
-    settings = settings.on(str(mix.get("env", settings.env)))
-    return replace(
-        settings,
-        **groups[""],
-        agent=replace(settings.agent, **groups["agent"]),
-        selection=replace(settings.selection, **groups["selection"]),
-        env_kwargs=settings.env_kwargs | groups["env_kwargs"],
     )
 
 

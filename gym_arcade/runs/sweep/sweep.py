@@ -1,21 +1,23 @@
 """A folder of runs that are trained side by side, and finished by however many attempts that takes."""
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections import Counter, deque
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from gym_arcade.engine import checks
-from gym_arcade.errors import InvalidInput, needs_extra
+from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.folder import RunFolder
 from gym_arcade.runs.settings import Settings
-from gym_arcade.runs.sweep.cluster import connection_to
-from gym_arcade.runs.sweep.grid import Grid, plan
+from gym_arcade.runs.sweep.cluster import ClusterPool
+from gym_arcade.runs.sweep.grid import MAX_TRIALS, Grid, plan
+from gym_arcade.runs.sweep.local import LocalPool
+from gym_arcade.runs.sweep.trial import Trial
+from gym_arcade.runs.sweep.worker import POLL_SECONDS, SAVE_SECONDS, Job
 
-
-class _Stopped(Exception):
-    """Leaves Tune's loop."""
+MAX_DEATHS = 10
 
 
 class Sweep:
@@ -36,44 +38,55 @@ class Sweep:
         self.trials = plan(settings, grid or {}, seeds, self.out, eval_episodes)
         self.faults: dict[Path, str] = {}
         """Why a trial failed, by its folder."""
-        self.ended = self.running = 0
-        self.share_done, self.stopping = 0.0, False
+        self._waiting, self._stopping = deque(self.trials), False
+        self._started: dict[Future, Trial] = {}
 
     def stop(self) -> None:
         """Make `run` save the trials in hand and return. Safe from a signal handler."""
-        self.stopping = True
+        self._stopping = True
 
-    def run(
-        self,
-        address: str | None = None,
-        workers: int | None = None,
-        gpus: float = 0,
-        watch: Callable[["Sweep"], None] = lambda sweep: None,
-    ) -> None:
-        """Run up to `workers` trials at once, each with this share of a GPU, on a cluster or else on a private Ray."""
-        if workers is not None:
-            checks.whole("workers", workers)
+    def describe(self) -> tuple[float, str]:
+        """The share done, and a caption for it. Safe from another thread."""
+        started = [*self._started.values()]
+        shares = [share for trial in started if (share := trial.share_done) is not None]
+        ended = len(self.trials) - len(self._waiting) - len(started)
+        now = f"{len(shares)} under way" if shares else "waiting for a worker"
+        return (ended + sum(shares)) / len(self.trials), f"{ended} of {len(self.trials)} trials over, {now}"
+
+    def run(self, address: str | None = None, workers: int | None = None, gpus: float = 0) -> None:
+        """Run up to `workers` trials at once, each with this share of a GPU, on a Ray cluster or else right here."""
+        workers = MAX_TRIALS if workers is None else checks.whole("workers", workers)
         if not 0 <= gpus <= 1:
             raise InvalidInput(f"gpus is a trial's share of one GPU, from 0 to 1, not {gpus}")
+        if not gpus and any("cuda" in getattr(trial.settings.agent, "device", "") for trial in self.trials):
+            raise InvalidInput("the device is cuda, but trials get no GPU; give each a share of one, as in --gpus 0.25")
         if RunFolder(self.out).record_file.exists():
             raise InvalidInput(f"{self.out} is a run folder, and a sweep is a folder of those; choose another --out")
-        connection = connection_to(address)
-        with RunFolder(self.out).locked():
-            for trial in self.trials:
-                trial.require_own_folder()
-            left = [trial for trial in self.trials if not trial.done]
+        with closing(LocalPool(gpus) if address is None else ClusterPool(address, gpus)) as pool:
+            try:
+                with RunFolder(self.out).locked(patience=1):  # An earlier sweep's worker may be testing the lock.
+                    for trial in self.trials:
+                        trial.require_own_folder()
+                    self._hand_out(pool, workers)
+            finally:
+                wait(self._started, SAVE_SECONDS)  # With the lock gone, the workers save.
+                self._started, self._stopping = {}, False
 
-            def note(results: dict[Path, dict[str, Any]]) -> None:
-                shares = [result["share_done"] for result in results.values() if not result["done"]]
-                self.running, self.ended = len(shares), len(self.trials) - len(left) + len(results) - len(shares)
-                self.share_done = (self.ended + sum(min(share, 1) for share in shares)) / len(self.trials)
-                self.faults = {path: result["fault"] for path, result in results.items() if result["fault"]}
-                watch(self)
-                if self.stopping:
-                    raise _Stopped
-
-            if left:
-                with connection, suppress(_Stopped):
-                    with needs_extra("ray"):
-                        from gym_arcade.runs.sweep.tuning import tune_trials
-                    tune_trials(left, workers, gpus, may_grow=address is not None, watch=note)
+    def _hand_out(self, pool: LocalPool | ClusterPool, workers: int) -> None:
+        self.faults, self._waiting = {}, deque(trial for trial in self.trials if not trial.done)
+        waiting, started, deaths = self._waiting, self._started, Counter[Path]()
+        jobs = {trial.folder: Job(trial) for trial in waiting}
+        while (waiting or started) and not self._stopping:
+            while waiting and len(started) < workers and (future := pool.start(jobs[waiting[0].folder])):
+                started[future] = waiting.popleft()
+            for future in wait(started, POLL_SECONDS, FIRST_COMPLETED).done:
+                trial = started.pop(future)
+                path, death = trial.folder.path, future.exception()
+                deaths[path] += death is not None
+                if deaths[path] > MAX_DEATHS:
+                    cause = " ".join(str(death).split())
+                    self.faults[path] = f"its worker died {deaths[path]} times, lastly of: {cause:.400}"
+                elif death:
+                    waiting.appendleft(trial)
+                elif fault := future.result():
+                    self.faults[path] = fault

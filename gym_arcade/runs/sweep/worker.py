@@ -1,61 +1,111 @@
-"""What runs in a Ray worker: one trial after another."""
+"""What runs in a worker, on this machine or a cluster's node: one trial after another.
 
+A sweep holds its folder's lock while it wants trials to run. When it lets go, or dies, each worker saves and exits.
+"""
+
+import copyreg
+import multiprocessing
 import os
+import signal
+import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from pickle import PicklingError
+from threading import Event, Thread
 
-from ray import tune
+import cloudpickle
+import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+from msgspec import Meta
 
 from gym_arcade.errors import ArcadeError, InvalidInput
-from gym_arcade.runs.folder import LOCK
+from gym_arcade.registration import qualified
+from gym_arcade.runs.folder import LOCK, RunFolder
+from gym_arcade.runs.scripts import load_script
 from gym_arcade.runs.sweep.trial import Trial
-from gym_arcade.runs.training import Training
 
-REPORT_SECONDS = 1.0
+NO_GPU = "-1"  # Windows cannot set a variable to nothing.
+POLL_SECONDS, SAVE_SECONDS = 0.2, 5
 # A worker outlives its killed node by a moment, and holds the folder until then.
 HANDOVER_SECONDS = 60
+# A notebook's settings class travels whole, with the bounds on its fields, which msgspec cannot pickle.
+copyreg.pickle(Meta, lambda bounds: (partial(Meta, **dict(bounds.__rich_repr__())), ()))
 
 
-class Worker(tune.Trainable):
-    """Trains in a thread, so that training never waits for Tune to collect a result."""
+class Job:
+    """A trial, packed for another process."""
 
-    def setup(self, config: dict[str, Any]) -> None:
-        self._share_done, self._stopping = 0.0, False
-        self._thread = ThreadPoolExecutor(1)
-        self._work = self._thread.submit(self._finish, config["trial"], config["directory"])
+    def __init__(self, trial: Trial) -> None:
+        self.cores, self._script = trial.cores, trial.settings.script
+        self._sweep, self._directory = trial.folder.path.parent, Path.cwd()
+        try:
+            self._trial = cloudpickle.dumps((trial, [*_registered_here(qualified(trial.settings.env))]))
+        except (PicklingError, TypeError) as error:
+            raise InvalidInput(
+                f"the environment or learner cannot reach a worker ({error}); put it in a module"
+            ) from None
 
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        """Taking the next trial in this process spares it the import of torch."""
-        self.cleanup()
-        self.setup(new_config)
-        return True
-
-    def step(self) -> dict[str, Any]:
-        """A fault in the trial is a result, since it would happen again. Tune retries only a worker's death."""
-        done = bool(wait([self._work], REPORT_SECONDS).done)
-        error = self._work.exception() if done else None
-        known = isinstance(error, ArcadeError | OSError)
-        fault = error and (str(error) if known else "".join(traceback.format_exception(error)))
-        return {"done": done, "share_done": self._share_done, "fault": fault}
-
-    def cleanup(self) -> None:
-        self._stopping = True
-        self._thread.shutdown()
-
-    def _finish(self, trial: Trial, directory: str) -> None:
-        sweep = trial.folder.path.parent
-        if not (sweep / LOCK).exists():
-            raise InvalidInput(f"a node cannot see {sweep}; choose an --out that every node mounts at the same path")
+    def run(self, gpu: str | None) -> str | None:
+        """Finish the trial, or say why it failed. That would happen again, so only a worker's death is retried."""
+        if not (self._sweep / LOCK).exists() or not _is_running(self._sweep):
+            return f"a node cannot see {self._sweep}; choose an --out that every node mounts there, with file locks"
+        stopping = _set_up_process(self._sweep)
+        if gpu is not None:
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpu
         with suppress(OSError):  # where the node has the user's directory, relative paths mean what they did there
-            os.chdir(directory)
-        if trial.folder.path.exists():
-            with trial.folder.locked(HANDOVER_SECONDS):
-                pass
-        trial.finish(self._watch)
+            os.chdir(self._directory)
+        try:
+            if self._script:  # first, since the pickle names its classes
+                load_script(Path(self._script))
+            trial, specs = cloudpickle.loads(self._trial)
+            gymnasium.registry.update({spec.id: spec for spec in specs})
+            if trial.folder.path.exists():
+                with trial.folder.locked(HANDOVER_SECONDS):
+                    pass
+            trial.finish(lambda training: training.stop() if stopping.is_set() else None)
+            return None if trial.done else "its results could not be written; see that the disk has room"
+        except (Exception, SystemExit) as error:
+            return str(error) if isinstance(error, ArcadeError | OSError) else traceback.format_exc()
+        finally:
+            if stopping.is_set():
+                os._exit(1)  # A sweep that is still running takes this for a death, and resumes the trial.
 
-    def _watch(self, training: Training) -> None:
-        self._share_done = training.share_done
-        if self._stopping:
-            training.stop()
+
+def _registered_here(env_id: str) -> Iterator[EnvSpec]:
+    """The id, and those that a notebook or the main script defines, which no worker could import."""
+    for spec in gymnasium.registry.values():
+        if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
+            yield replace(spec, entry_point=load_env_creator(spec.entry_point))
+        elif spec.id == env_id or getattr(spec.entry_point, "__module__", None) == "__main__":
+            yield spec
+
+
+@cache
+def _set_up_process(sweep: Path) -> Event:
+    """Cut the process off from the terminal, and return an event that is set when it is to save and exit."""
+    stopping = Event()
+
+    def follow_sweep() -> None:
+        while _is_running(sweep) and not stopping.wait(POLL_SECONDS):
+            pass
+        stopping.set()
+        time.sleep(SAVE_SECONDS)
+        os._exit(1)
+
+    Thread(target=follow_sweep, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda number, frame: stopping.set())
+    signal.signal(getattr(signal, "SIGHUP", signal.SIGINT), signal.SIG_IGN)  # Windows has no hang-up.
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    multiprocessing.set_start_method(None, force=True)  # An environment's own processes do not know loky's.
+    return stopping
+
+
+def _is_running(sweep: Path) -> bool:
+    with suppress(InvalidInput, OSError), RunFolder(sweep).locked():
+        return False
+    return True

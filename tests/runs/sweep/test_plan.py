@@ -1,10 +1,16 @@
-"""What a sweep decides before it starts Ray."""
+"""What a sweep decides before it starts a worker."""
 
 import json
 import socket
+import sys
+import threading
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,8 +18,11 @@ from gym_arcade.cli import main
 from gym_arcade.cli.options import parse_grid
 from gym_arcade.cli.scripts import baseline_script
 from gym_arcade.errors import InvalidInput
+from gym_arcade.runs import RunFolder
 from gym_arcade.runs.sweep import Sweep
+from gym_arcade.runs.sweep.worker import Job
 from tests.runs.small import small, stop_at
+from tests.ui.folders import FLAPPY, write_run
 
 
 def test_the_grid_is_every_mix_on_every_seed(tmp_path):
@@ -36,7 +45,7 @@ def test_the_order_and_spelling_of_the_grid_do_not_move_a_trial(tmp_path):
 def test_another_environment_drops_what_belongs_to_the_first(tmp_path):
     grid = {"env": ["FlappyBirdFeatures-v0", "Banana-v0"]}
     flappy, banana = Sweep(baseline_script("flappy-dqn").SETTINGS, [1], tmp_path, grid).trials
-    assert flappy.settings.agent.exploration_probabilities and not banana.settings.agent.exploration_probabilities
+    assert flappy.settings.selection.target and not banana.settings.selection.target
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=12), min_size=1, max_size=4, unique=True))
@@ -69,16 +78,20 @@ def test_a_trial_asks_for_the_cores_that_it_fills(name, grid, cores, tmp_path):
         ("--grid gamma", "should be SETTING=A,B"),
         ("--grid gamma=0.9, 0.99", "no spaces"),
         ("--grid gamma=", "gamma has no values"),
-        ("--grid gamma=0.9,high", "gamma must be a number"),
+        ("--grid gamma=0.9,high", "gamma cannot be 'high'"),
         ("--grid gamma=0.9,0.90", "twice"),
         ("--grid gamma=0.9 --grid gamma=0.8", "twice"),
         ("--grid gamma=0.9 agent.gamma=0.8", "twice"),
         ("--grid net_arch=64,32", "[64,64]"),
         ("--grid seed=1,2", "--seeds"),
         ("--eval-episodes 1000000000", "--eval-episodes must be a whole number from 0 to 1,048,576"),
-        ("--agent.n-envs 0", "n_envs must be a whole number from 1 to 1,048,576"),
+        ("--agent.n-envs 0", "n_envs cannot be 0"),
         ("--workers 0", "workers must be"),
         ("--gpus 2", "from 0 to 1"),
+        ("--agent.device cuda", "--gpus 0.25"),
+        ("--grid device=cpu,cuda:1", "--gpus 0.25"),
+        ("--gpus 0.5", "finds no GPU"),
+        ("--address local", "HOST:PORT"),
         ("--address head", "HOST:PORT"),
         ("--address ray://127.0.0.1:10001", "HOST:PORT"),
         ("--out s3://bucket/sweep", "mounted"),
@@ -86,6 +99,7 @@ def test_a_trial_asks_for_the_cores_that_it_fills(name, grid, cores, tmp_path):
 )
 def test_a_mistake_gets_one_line_and_leaves_nothing(options, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     with pytest.raises(SystemExit) as stop:
         main(["sweep", "flappy-dqn", *options.split()])
     assert cause in stop.value.code and "\n" not in stop.value.code
@@ -123,11 +137,51 @@ def test_other_settings_never_mix_with_an_earlier_sweep(tmp_path):
         Sweep(small("qtable"), [1], earlier.trials[0].folder.path).run()
 
 
-def test_a_node_that_cannot_see_the_sweep_writes_nothing(tmp_path):
-    worker = pytest.importorskip("gym_arcade.runs.sweep.worker").Worker
-    (trial,) = Sweep(small("qtable"), [1], tmp_path / "not mounted").trials
-    node = worker.__new__(worker)  # Tune's own constructor wants a running Ray
-    node.setup({"trial": trial, "directory": "."})
-    node.cleanup()
-    assert "cannot see" in node.step()["fault"]
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize(
+    ("stored", "wanted", "same"),
+    [
+        (60, None, True),
+        (60, 60, True),
+        (None, 60, True),
+        (60, 90, True),
+        (2, 2, True),
+        (2, None, False),
+        (2, 60, False),
+        (None, 1, False),
+    ],
+)
+def test_only_a_time_limit_that_ends_a_trial_tells_it_from_another(tmp_path, stored, wanted, same):
+    """The stored trial took two seconds and, as in release 0.2.0, does not say what ended it."""
+    write_run(tmp_path / "pilot-seed1", replace(FLAPPY, seconds=stored), scores=[1])
+    with nullcontext() if same else pytest.raises(InvalidInput, match="another seconds"):
+        Sweep(replace(FLAPPY, seconds=wanted), [1], tmp_path).run()
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_node_that_cannot_see_the_sweep_writes_nothing(tmp_path, stale):
+    """It may have a folder of its own at that path, even one that an old sweep left."""
+    out = tmp_path / "not mounted"
+    if stale:
+        with RunFolder(out).locked():
+            pass
+    before = [*tmp_path.rglob("*")]
+    assert "cannot see" in Job(Sweep(small("qtable"), [1], out).trials[0]).run(None)
+    assert [*tmp_path.rglob("*")] == before
+
+
+@pytest.mark.parametrize("elsewhere", ["local", "ray://127.0.0.1:10001"])
+def test_auto_never_starts_a_ray(tmp_path, monkeypatch, elsewhere):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setenv("RAY_ADDRESS", elsewhere)
+    with pytest.raises(InvalidInput, match="HOST:PORT"):
+        Sweep(small("qtable"), [1], tmp_path).run("auto")
+
+
+def test_a_game_that_cannot_be_sent_to_workers_is_refused_before_any_starts(tmp_path, monkeypatch):
+    lock = threading.Lock()
+    monkeypatch.setitem(
+        gymnasium.registry, "Held-v0", EnvSpec("Held-v0", lambda: lock and gymnasium.make("CartPole-v1"))
+    )
+    with pytest.raises(InvalidInput, match="put it in a module"):
+        Sweep(small("ppo"), [1], tmp_path, {"env": ["CartPole-v1", "Held-v0"]}).run()
+    assert not [*tmp_path.glob("*/run.json")]
