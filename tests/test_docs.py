@@ -16,7 +16,13 @@ def examples(page):
     return [code for skipped, code in EXAMPLE.findall(page.read_text(encoding="utf-8")) if not skipped]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+# The examples of release 0.2.0, as they were. Those that still stand in the docs need no second run.
+RELEASED = [
+    page for page in sorted(ROOT.glob("tests/released/examples/*")) if examples(page) not in map(examples, PAGES)
+]
+
+
+@pytest.mark.parametrize("page", [*filter(examples, PAGES), *RELEASED], ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GYM_ARCADE_DATA", str(tmp_path / "data"))

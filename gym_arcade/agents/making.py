@@ -1,7 +1,7 @@
 """Making environments from any id, ours or not."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -34,7 +34,7 @@ def traits_for(env_id: str, keywords: dict[str, Any]) -> Traits:
     with _as_invalid_input(env_id):
         if not spec.additional_wrappers and (traits := _declared_at(spec.entry_point)):
             return traits
-    with make_single(env_id, **keywords) as env:
+    with closing(make_single(env_id, **keywords)) as env:
         return traits_of(env)
 
 

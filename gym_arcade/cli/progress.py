@@ -71,7 +71,7 @@ def saving_on_interrupt(save_and_stop: Callable[[], None]) -> Iterator[None]:
 def outliving_the_terminal() -> Iterator[None]:
     """A hang-up does not end the block, and nor does a failure to print, even in the user's own environment."""
     out, err = _Forgiving(sys.stdout), _Forgiving(sys.stderr)
-    with redirect_stdout(out), redirect_stderr(err), _handling(signal.SIG_IGN, "SIGHUP"):  # type: ignore[type-var]
+    with redirect_stdout(out), redirect_stderr(err), _handling(signal.SIG_IGN, "SIGHUP"):
         yield
 
 

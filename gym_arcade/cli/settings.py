@@ -74,7 +74,8 @@ def peek(args: Sequence[str]) -> argparse.Namespace:
 
 def _unchecked(settings: Any, hidden: Sequence[str] = (), **parts: Any) -> Any:
     """A copy for tyro to fill. It checks nothing, since tyro would put our one-line refusal in a box."""
-    fields: list[Any] = [(name, tyro.conf.Suppress[Any], field(default=None)) for name in hidden]
+    suppressed: Any = tyro.conf.Suppress
+    fields: list[Any] = [(name, suppressed[Any], field(default=None)) for name in hidden]
     fields += [(name, type(part), field(default=part)) for name, part in parts.items()]
     namespace = {"__post_init__": lambda self: None}
     kind = make_dataclass("Typed", fields, bases=(type(settings),), namespace=namespace, frozen=True, kw_only=True)

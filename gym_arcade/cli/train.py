@@ -14,7 +14,7 @@ from gym_arcade.runs import RunFolder, Settings, Training, scripts
 from gym_arcade.runs.files import naming
 from gym_arcade.runs.folder import Progress
 from gym_arcade.runs.scoring import score_run
-from gym_arcade.runs.trust import remember, vouched
+from gym_arcade.runs.trust import vouched
 
 USAGE = """usage: gym-arcade train NAME|SCRIPT.py [--seed S] [--out DIR] [SETTINGS]
        gym-arcade train --resume DIR [--trust] [SETTINGS]
@@ -77,10 +77,8 @@ def _resume(folder: RunFolder, args: Sequence[str]) -> None:
     if not folder.record_file.is_file():
         raise InvalidInput(f"{folder.path} is not a run folder (it has no run.json); start the run again")
     record, early = folder.read(), peek(args)
-    if early.trust:
-        remember(record.settings)
     with naming(folder.record_file):
-        stored = vouched(record.settings, early.env, parse_pairs(early.env_kwargs))
+        stored = vouched(record.settings, early.env, parse_pairs(early.env_kwargs), early.trust)
     settings, options = parse_settings("train", stored, args, ResumeOptions(seed=record.seed, out=folder.path))
     if (options.seed, options.out) != (record.seed, folder.path):
         raise InvalidInput("a resumed run cannot change its seed or its folder; start a new run for that")

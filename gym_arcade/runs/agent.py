@@ -18,7 +18,7 @@ from gym_arcade.runs.files import naming, read_arrays, reading
 from gym_arcade.runs.folder import RunFolder, Which
 from gym_arcade.runs.settings import Settings, UnloadedSettings
 from gym_arcade.runs.spaces import require_same
-from gym_arcade.runs.trust import remember, vouched
+from gym_arcade.runs.trust import vouched
 from gym_arcade.traits import Traits
 
 
@@ -87,15 +87,13 @@ def load_agent(
     """
     folder = RunFolder.find(name_or_folder)
     settings = folder.read().settings
-    if trust:
-        remember(settings)
-    if isinstance(settings.agent, UnloadedSettings):
+    if trust or isinstance(settings.agent, UnloadedSettings):
         with naming(folder.record_file):
-            settings = vouched(settings)
+            settings = vouched(settings, trust=trust)
     # The GPU that a run was trained on may not be on this machine, but a choice of the CPU holds anywhere.
     device = device or ("cpu" if getattr(settings.agent, "device", None) == "cpu" else "auto")
     learner = load_learner(folder, which, settings.agent.on_device(device))
-    return Agent(learner, settings, folder.record_file, trusted=False)
+    return Agent(learner, settings, folder.record_file, trusted=trust)
 
 
 def load_learner(folder: RunFolder, which: Which, settings: AgentSettings) -> Learner:

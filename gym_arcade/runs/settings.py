@@ -1,6 +1,7 @@
 """Everything that decides a run, apart from its seed."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 from gym_arcade.agents.fields import Amount, Checked, Count, Number, Role, Size, Text, checked
 from gym_arcade.agents.making import traits_for
 from gym_arcade.agents.settings import KINDS, AgentSettings
-from gym_arcade.errors import InvalidInput
+from gym_arcade.errors import InvalidInput, MissingExtra
 from gym_arcade.registration import is_ours, qualified
 from gym_arcade.runs.scripts import load_script
 from gym_arcade.traits import Traits
@@ -85,9 +86,7 @@ class Settings(Checked):
         if qualified(env) == qualified(self.env):
             return replace(self, env_kwargs=self.env_kwargs | keywords)
         moved, traits = replace(self, env=env, env_kwargs=keywords), traits_for(env, keywords)
-        # Another package's id is not asked, since that would run code which the user has not named.
-        before = traits_for(self.env, {}) if is_ours(self.env) else None
-        if before and before.game == traits.game and traits.score_key and not traits.costs_process:
+        if traits.score_key and not traits.costs_process and _is_game(self.env, traits.game):
             return moved
         selection = Selection(self.selection.every, min(self.selection.games, Selection.games))
         return replace(moved, agent=self.agent.moved_to(traits), cap=None, score_key=None, selection=selection)
@@ -131,8 +130,9 @@ class Settings(Checked):
         kind = checked("kind", agent.pop("kind"), Text)
         if kind not in KINDS and ":" not in kind:
             raise InvalidInput(f"there is no kind of agent called {kind!r}")
-        settings = KINDS[kind](**agent) if kind in KINDS else UnloadedSettings(stored["agent"])
-        return cls(**stored | {"agent": settings, "selection": Selection(**stored["selection"])})
+        parts: dict[str, Any] = {"selection": Selection(**stored["selection"])}
+        parts["agent"] = KINDS[kind](**agent) if kind in KINDS else UnloadedSettings(stored["agent"])
+        return cls(**stored | parts)
 
     def load_code(self) -> "Settings":
         """Run the script, and import the package, that these settings come from. They must be trusted."""
@@ -158,6 +158,13 @@ class UnloadedSettings(AgentSettings):
 
     def to_json(self) -> dict[str, Any]:
         return dict(self.stored)
+
+
+def _is_game(env_id: str, game: str | None) -> bool:
+    """Another package's id is not asked, since that would run code which the user has not named."""
+    with suppress(MissingExtra):
+        return is_ours(env_id) and traits_for(env_id, {}).game == game
+    return False
 
 
 def _is_deeper(value: Any, levels: int) -> bool:

@@ -34,10 +34,9 @@ class Training:
     def resume(cls, folder: str | Path, settings: Settings | None = None, *, trust: bool = False) -> "Training":
         """Go on from the last checkpoint. `settings` may differ from the stored ones in their limits and device."""
         record = RunFolder(folder).read()
-        if trust:
-            remember(record.settings)
         with naming(RunFolder(folder).record_file):
-            return cls(_resumed(record.settings, settings or vouched(record.settings)), record.seed, folder, record)
+            wanted = settings or vouched(record.settings, trust=trust)
+        return cls(_resumed(record.settings, wanted), record.seed, folder, record)
 
     @property
     def steps(self) -> int:

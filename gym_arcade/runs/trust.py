@@ -19,12 +19,16 @@ from gym_arcade.runs.files import optional_output
 from gym_arcade.runs.settings import FILE_KEYWORDS, Settings
 
 
-def vouched(settings: Settings, env: str | None = None, env_kwargs: dict[str, Any] | None = None) -> Settings:
+def vouched(
+    settings: Settings, env: str | None = None, env_kwargs: dict[str, Any] | None = None, trust: bool = False
+) -> Settings:
     """Stored settings with the user's own environment and keywords, loaded and safe to use.
 
     Of a run that is not trusted, only what the user names again is run.
     """
-    if (outside := _outside(settings)) and not _mark(settings).exists():
+    if trust:
+        remember(settings)
+    elif (outside := _outside(settings)) and not _mark(settings).exists():
         named = {*(env_kwargs or ())}
         if env is not None:
             dropped = FILE_KEYWORDS if qualified(env) != qualified(settings.env) else ()
