@@ -30,5 +30,5 @@ def fan(frame: np.ndarray) -> tuple[np.ndarray, list[Colour]]:
     """For `Traits.rays`: where each ray's sphere stops, with the agent facing up, and the colour of what it sees."""
     readings = frame[:VELOCITY].reshape(RAYS, RAY_SIZE)
     seen = readings[:, :DISTANCE].argmax(axis=1)
-    shares = np.where(seen == SEES_NOTHING, 1, readings[:, DISTANCE])
+    shares = np.where(seen == SEES_NOTHING, 1, np.maximum(readings[:, DISTANCE], 1e-6))  # 0 has no direction
     return shares * np.exp(1j * np.radians(ANGLES)), [COLOURS[kind] for kind in seen]

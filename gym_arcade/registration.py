@@ -95,9 +95,3 @@ def qualified(env_id: str) -> str:
     """One of our ids in the form that no other package can take over. Other ids come back unchanged."""
     name = env_id.removeprefix(f"{NAMESPACE}:")
     return f"{NAMESPACE}/{name}" if name in ENVIRONMENTS else env_id
-
-
-def game_of(env_id: str) -> str:
-    """The game behind an id: "flappy" or "banana". Any other id is a game of its own."""
-    name = qualified(env_id).removeprefix(f"{NAMESPACE}/")
-    return next((game for game in ("flappy", "banana") if name in ENVIRONMENTS and name.lower().startswith(game)), name)

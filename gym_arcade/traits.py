@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
+from gymnasium.wrappers import FrameStackObservation
 
 Colour = tuple[int, int, int]
 
@@ -50,6 +51,8 @@ class Traits:
     """Pairs of a label and a key of `info`, to show beside the score."""
     upright: bool = False
     """Whether its picture is taller than it is wide."""
+    own_window: bool = False
+    """Whether it is best seen in a window of its own, which `render_mode="human"` opens."""
 
 
 def declared_by(owner: Any) -> Traits | None:
@@ -68,11 +71,21 @@ def traits_of(env: Any) -> Traits:
     else:
         traits = declared_by(layer) or Traits()
     if getattr(env, f"{prefix}action_space") != getattr(layer, f"{prefix}action_space", None):
-        traits = replace(traits, action_names=(), keys=(), exploration=None)
-    outer, inner = (getattr(one, f"{prefix}observation_space", None) for one in (env, layer))
-    if getattr(outer, "shape", None) != getattr(inner, "shape", None):
-        traits = replace(traits, labels=(), rays=None)
+        traits = replace(traits, action_names=(), keys=(), buttons=(), exploration=None)
+    if traits.labels or traits.rays:
+        outer, inner = (getattr(one, f"{prefix}observation_space") for one in (env, layer))
+        if np.prod(outer.shape or 0) * stack_depth(layer) != np.prod(inner.shape or 0) * stack_depth(env):
+            traits = replace(traits, labels=(), rays=None)
+        elif traits.rays and np.max(getattr(outer, "high", 0)) != np.max(getattr(inner, "high", 0)):  # rescaled
+            traits = replace(traits, rays=None)
     return traits
+
+
+def stack_depth(env: Any) -> int:
+    """How many frames an observation holds, by the game's `frame_stack` and by our and Gymnasium's wrappers."""
+    own = env.stack_size if isinstance(env, FrameStackObservation) else vars(env).get("frame_stack")
+    wraps = env is not env.unwrapped and hasattr(env, "env")
+    return (own if type(own) is int and own > 1 else 1) * (stack_depth(env.env) if wraps else 1)
 
 
 def updated_score(score: float, key: str | None, reward: Any, info: dict[str, Any]) -> float:

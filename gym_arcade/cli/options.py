@@ -13,7 +13,7 @@ import tyro
 from gym_arcade.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from gym_arcade.runs import Agent
+    from gym_arcade.runs import Agent, Settings
 
 # A group of pairs for each time that the option is given.
 Pairs = Annotated[tuple[tuple[str, ...], ...], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="NAME=VALUE ...")]
@@ -35,6 +35,15 @@ class AgentOptions:
     """Where a network runs, such as cpu or cuda:1. By default, the CPU unless a GPU would be faster."""
     trust: bool = False
     """Let someone else's run start the code that it names, now and from now on."""
+
+    def settings(self) -> "Settings":
+        """Those that `load` gives the agent, without the wait for its libraries."""
+        from gym_arcade.runs import RunFolder, trust
+
+        stored = RunFolder.find(self.agent).read().settings
+        if self.trust:
+            trust.remember(stored)
+        return trust.vouched(stored, self.env, parse_pairs(self.env_kwargs))
 
     def load(self) -> "Agent":
         from gym_arcade.runs import load_agent  # Only now, so that --help is quick.

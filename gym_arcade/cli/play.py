@@ -5,12 +5,11 @@ from functools import partial
 
 import tyro
 
-from gym_arcade.agents.making import spec_of
+from gym_arcade.agents.making import traits_for
 from gym_arcade.cli.console import parse
 from gym_arcade.cli.options import AgentOptions, Pairs, parse_pairs
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
-from gym_arcade.registration import game_of
 
 DEFAULT_RIVAL = "flappy-evolve"
 
@@ -26,29 +25,32 @@ class Options:
     env_kwargs: Pairs = ()
     """Keywords for the environment, such as course=rush."""
     seed: int | None = None
-    """The first game's seed; by default, a random one."""
+    """The first episode's seed; by default, a random one."""
+    device: str | None = None
+    """Where the agent's network runs, such as cpu or cuda:1."""
+    trust: bool = False
+    """Let someone else's run start the code that it names, now and from now on."""
 
 
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "play", args)
     # These load numba, which --help should not wait for.
-    from gym_arcade.runs import RunFolder
+    from gym_arcade.flappy.envs import Flappy
     from gym_arcade.ui.game_window import present
+    from gym_arcade.ui.messages import Heading
     from gym_arcade.ui.modes.race import open_race
     from gym_arcade.ui.modes.solo import open_solo
 
     env, keywords = options.env, parse_pairs(options.env_kwargs)
     seed = secrets.randbits(31) if options.seed is None else checks.seed(options.seed)
-    if env is not None:
-        spec_of(env)
-    if env is None or game_of(env) == "flappy":
-        rival = options.against or DEFAULT_RIVAL
-        settings = RunFolder.find(rival).read().settings
-        if game_of(settings.env) != "flappy":
-            raise InvalidInput(f"{rival} plays {settings.env}, and only Flappy Bird has a race; try: gym-arcade watch")
-        opening = partial(open_race, AgentOptions(rival).load, env, keywords, seed)
-        present(opening, "Flappy Bird", f"You against {settings.name}", settings.env)
-    elif options.against is not None:
-        raise InvalidInput(f"only Flappy Bird has a race; leave out --against to play {env}")
-    else:
-        present(partial(open_solo, env, keywords, seed), env, "You play", env)
+    if env is not None and (traits := traits_for(env, keywords)).game != Flappy.traits.game:
+        if options.against is not None:
+            raise InvalidInput(f"only Flappy Bird has a race; leave out --against to play {env}")
+        present(partial(open_solo, env, keywords, seed), Heading(env, "You play", traits.upright))
+        return
+    rival = AgentOptions(options.against or DEFAULT_RIVAL, device=options.device, trust=options.trust)
+    settings = rival.settings()
+    if settings.traits().game != Flappy.traits.game:
+        raise InvalidInput(f"{rival.agent} plays {settings.env}, and only Flappy Bird has a race; use gym-arcade watch")
+    heading = Heading("Flappy Bird", f"You against {settings.name}", upright=True)
+    present(partial(open_race, rival.load, env, keywords, seed), heading)

@@ -18,10 +18,10 @@ class Options(AgentOptions):
 def main(args: Sequence[str]) -> None:
     options = parse(Options, "watch", args)
     # These load numba, which --help should not wait for.
-    from gym_arcade.runs import RunFolder
     from gym_arcade.ui.game_window import present
+    from gym_arcade.ui.messages import Heading
     from gym_arcade.ui.modes.watching import open_watching
 
-    settings = RunFolder.find(options.agent).read().settings
-    env = options.env or settings.env
-    present(partial(open_watching, options.load, checks.seed(options.seed)), settings.name, env, env)
+    settings = options.settings()
+    heading = Heading(settings.name, settings.env, settings.traits().upright)
+    present(partial(open_watching, options.load, checks.seed(options.seed)), heading)

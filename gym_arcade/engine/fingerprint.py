@@ -1,6 +1,7 @@
 """A digest of all that a kernel's machine code depends on: its bytecode and the values that it reads, at any depth."""
 
 import hashlib
+import inspect
 import sys
 from dis import opmap
 from enum import Enum
@@ -53,7 +54,7 @@ class Fingerprint:
         if home.partition(".")[0] in LIBRARIES and getattr(sys.modules[home], name, None) is value:
             return home, name
         if isinstance(value, numba.extending._Intrinsic):
-            return self._function(value.__wrapped__)
+            return self._function(inspect.unwrap(value))
         self.portable = False
         return "object", id(value)
 

@@ -68,7 +68,8 @@ class Kernel(registry.CPUDispatcher):
     def __reduce__(self) -> Any:
         """By name, as a function is, unless another process could not import it."""
         home = None if self.__module__ == "__main__" else sys.modules.get(self.__module__)
-        return self.__name__ if getattr(home, self.__name__, None) is self else super().__reduce__()
+        name = self.py_func.__name__
+        return name if getattr(home, name, None) is self else super().__reduce__()
 
 
 class _Cache(caching.NullCache):

@@ -63,7 +63,8 @@ def charge_for_closeness(game: Flight, rules: Rules, frame: np.ndarray) -> None:
 
 def fan(frame: np.ndarray, reach: float) -> tuple[np.ndarray, list[Colour]]:
     """For `Traits.rays`. A ray that meets nothing reads `reach`."""
-    return frame / reach * np.exp(-1j * np.radians(np.arange(RAYS) - 90)), [FAN_COLOUR] * RAYS
+    shares = np.maximum(frame / reach, 1e-3)  # a ray of no length would have no direction
+    return shares * np.exp(-1j * np.radians(np.arange(RAYS) - 90)), [FAN_COLOUR] * RAYS
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from gym_arcade.engine.window import has_display
 from gym_arcade.errors import ArcadeError
-from gym_arcade.registration import game_of
+from gym_arcade.ui.messages import Heading
 from gym_arcade.ui.modes.mode import Opening, run_mode
 from gym_arcade.ui.processes import child_process
 
@@ -14,14 +14,10 @@ def require_display(instead: str = "") -> None:
         )
 
 
-def is_upright(env_id: str) -> bool:
-    return game_of(env_id) == "flappy"
-
-
-def present(opening: Opening, title: str, subtitle: str, env_id: str) -> None:
+def present(opening: Opening, heading: Heading) -> None:
     """Show a window until the user closes it."""
     require_display()
     from gym_arcade.ui.screen.window import GameWindow  # importing it starts SDL
 
     with child_process(run_mode, opening) as mode:
-        GameWindow(mode, title, subtitle, is_upright(env_id)).run()
+        GameWindow(mode, heading).run()

@@ -10,6 +10,12 @@ from gym_arcade.ui.theme import TEXT, Colour
 FRAMES_PER_SECOND = 30
 
 
+class Heading(NamedTuple):
+    title: str
+    subtitle: str
+    upright: bool
+
+
 class Figure(NamedTuple):
     label: str
     text: str

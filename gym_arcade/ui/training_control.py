@@ -7,13 +7,13 @@ from multiprocessing.connection import Connection, wait
 
 from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.making import spec_of
-from gym_arcade.runs import Settings, Training
+from gym_arcade.runs import Training
 from gym_arcade.runs.curve import Point
 from gym_arcade.runs.folder import Progress
-from gym_arcade.ui.game_window import is_upright, require_display
-from gym_arcade.ui.messages import Order, Status
+from gym_arcade.ui.game_window import require_display
+from gym_arcade.ui.messages import Heading, Order, Status
 from gym_arcade.ui.modes.learning import Copy, open_learning
-from gym_arcade.ui.modes.mode import run_mode
+from gym_arcade.ui.modes.mode import Opening, run_mode
 from gym_arcade.ui.processes import HUNG_UP, child_process, tell
 
 POLL_SECONDS, STATUS_SECONDS = 0.02, 0.25
@@ -23,22 +23,18 @@ SLOWDOWN = 8
 def watch_training(training: Training) -> Progress | None:
     """Train when the user clicks Start. Returns None if the window was closed before that."""
     require_display("train without --watch, and then ")
-    mode, theirs = multiprocessing.Pipe()
-    with mode, child_process(_open_window, training.settings, training.seed, theirs, patience=10) as window:
+    settings, (mode, theirs) = training.settings, multiprocessing.Pipe()
+    heading = Heading(f"Training {settings.name}", f"{settings.env}, seed {training.seed}", settings.traits().upright)
+    opening = partial(open_learning, settings.to_json(), training.seed)
+    with mode, child_process(_open_window, heading, opening, theirs, patience=10) as window:
         return TrainingControl(training, window, mode).run()
 
 
-def _open_window(run: Connection, settings: Settings, seed: int, copies: Connection) -> None:
+def _open_window(run: Connection, heading: Heading, opening: Opening, copies: Connection) -> None:
     from gym_arcade.ui.screen.training import TrainingWindow  # importing it starts SDL
 
-    with child_process(_run_learning, settings, seed, copies) as mode, run:
-        TrainingWindow(
-            mode, run, f"Training {settings.name}", f"{settings.env}, seed {seed}", is_upright(settings.env)
-        ).run()
-
-
-def _run_learning(window: Connection, settings: Settings, seed: int, copies: Connection) -> None:
-    run_mode(window, partial(open_learning, settings, seed, copies))
+    with child_process(run_mode, opening, copies) as mode, run:
+        TrainingWindow(mode, run, heading).run()
 
 
 class TrainingControl:
@@ -131,7 +127,7 @@ class TrainingControl:
             training.share_done,
             [(point.steps, point.train_score) for point in points if point.train_score is not None],
             [(point.steps, point.greedy_score) for point in points if point.greedy_score is not None],
-            spec_of(training.settings.env).reward_threshold,
+            spec_of(training.settings.env).reward_threshold if training.settings.score_key is None else None,
             self._finished,
         )
         tell(self._window, status)

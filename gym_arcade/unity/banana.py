@@ -35,7 +35,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     """One player, vector or visual. In `human` mode it plays in its own window, in real time."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
-    traits = replace(TRAITS, costs_process=True, copies=4)
+    traits = replace(TRAITS, costs_process=True, copies=4, own_window=True)
 
     def __init__(
         self,

@@ -7,12 +7,14 @@ import pytest
 
 from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.flappy.genomes import fly_course
+from gym_arcade.agents.making import make_single
 from gym_arcade.agents.settings import DQNSettings, PPOSettings
 from gym_arcade.engine.records import fields_of
 from gym_arcade.errors import InvalidInput
 from gym_arcade.flappy import lidar
 from gym_arcade.ui.messages import Bars, Frames, Key, Rays
 from gym_arcade.ui.modes.agent_cards import observation_card
+from gym_arcade.ui.modes.episodes import Episodes
 from gym_arcade.ui.modes.flock import Flock
 from gym_arcade.ui.modes.mode import FrameLoop
 from gym_arcade.ui.modes.solo import open_solo
@@ -136,3 +138,42 @@ def test_a_boss_fight_takes_the_consoles_keys():
 def test_a_game_that_keys_cannot_steer_is_refused():
     with pytest.raises(InvalidInput, match="a keyboard cannot"), open_solo("Pendulum-v1", {}, 0):
         pass
+
+
+@pytest.mark.parametrize("name", ["OurStack-v0", "TheirStack-v0"])
+def test_labels_follow_the_newest_frame_of_a_stack(name):
+    with make_single(f"tests.ui.outside:{name}") as env, gymnasium.make(FLAPPY.env) as bare:
+        cards = []
+        for each in (env, bare):
+            each.reset(seed=1)
+            cards.append(observation_card(each, [each.step(0) for _ in range(4)][-1][0]))
+    assert cards[0] == cards[1]
+    assert cards[0].bars[2][:2] == ("velocity", "0.50")
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("StackedRays-v0", ": 7 rays"),
+        ("StackedPixels-v0", ", oldest first"),
+        ("Normalized-v0", ": 12 of 37 inputs"),
+        ("Timed-v0", ""),
+    ],
+)
+def test_a_card_claims_only_what_a_wrapper_has_left_true(name, title):
+    with make_single(f"tests.ui.outside:{name}") as env:
+        card = observation_card(env, env.reset(seed=1)[0])
+    assert card.title == f"What the agent sees{title}"
+    assert not isinstance(card, Bars) or card.bars[0].label == "input 0"
+
+
+@pytest.mark.parametrize(("score_key", "headline"), [(None, "Score 2.5"), ("score", "Score 99")])
+def test_the_score_is_the_return_unless_a_key_is_named(score_key, headline):
+    with open_solo("tests.ui.outside:Countdown-v0", {}, 0) as mode:
+        mode.episodes = Episodes(mode.episodes.env, 0, score_key)
+        mode.handle(Key("2", True))
+        while mode.tick():
+            pass
+        content = mode.content()
+    assert content.banner.headline == headline
+    assert [figure.label for figure in content.cards[0].figures] == ["score", "best"]

@@ -118,3 +118,17 @@ with open_race(AgentOptions({str(pilot_folder)!r}).load, None, {{}}, 0) as race:
     race.content()
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_wrapped_agent_flies_as_its_wrappers_make_it():
+    agent = Agent(pilot().learner, replace(FLAPPY, env="tests.ui.outside:Twice-v0"))
+    with agent.playing() as env, race_against(agent) as race:
+        observation, over = env.reset(seed=3)[0], False
+        while not over:
+            observation, _, over, _, info = env.step(agent.predict(observation)[0])
+        tap(race, "space")
+        while race.rival.crash is None:
+            race.tick()
+        assert race.rival.states["bird"] == env.unwrapped.states["bird"]
+        assert race.rival.score == info["score"]
+        assert race.content().cards[1].bars[0].label == "speed"

@@ -143,7 +143,7 @@ def test_with_no_display_a_command_points_to_record(args, pilot_folder):
 def test_a_strangers_module_is_refused_in_one_line(tmp_path):
     pytest.importorskip("pygame")
     folder = write_run(tmp_path / "run", replace(FLAPPY, env="their_module:Game-v0"))
-    with pytest.raises(SystemExit, match="this run imports a module"):
+    with pytest.raises(SystemExit, match="pass --trust"):
         main(["watch", str(folder)])
 
 

@@ -17,7 +17,7 @@ from gym_arcade.agents.making import make_single
 from gym_arcade.runs import Agent, Settings
 from gym_arcade.ui.messages import Banner, Content, Figure, Figures
 from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
-from gym_arcade.ui.modes.episodes import render_mode
+from gym_arcade.ui.modes.episodes import drawing_keywords
 from gym_arcade.ui.modes.flock import Flock
 from gym_arcade.ui.modes.mode import Mode
 from gym_arcade.ui.modes.watching import Watching
@@ -71,20 +71,22 @@ class Feed:
 
 
 @contextmanager
-def open_learning(settings: Settings, seed: int, run: Connection) -> Iterator[Mode]:
-    with make_single(settings.env, **settings.env_kwargs | {"render_mode": render_mode(settings.env_kwargs)}) as env:
+def open_learning(stored: dict[str, Any], seed: int, run: Connection) -> Iterator[Mode]:
+    """The settings come as JSON, since unpickling them could start a user's script."""
+    settings = Settings.from_json(stored).load_code()
+    with make_single(settings.env, **settings.env_kwargs | drawing_keywords(settings.env, settings.env_kwargs)) as env:
         kind = learner_class(settings.agent)
-        if kind is Evolution:
+        if issubclass(kind, Evolution):
             task = Task(settings.env, settings.env_kwargs, seed, settings.steps)
-            yield Evolving(Evolution.for_training(settings.agent, task), env.unwrapped, Feed(run))
+            yield Evolving(kind.for_training(settings.agent, task), env.unwrapped, Feed(run))
             return
-        learner = kind.for_playing(settings.agent, Spaces(env.observation_space, env.action_space))
+        learner = kind.for_playing(settings.agent.on_device("cpu"), Spaces(env.observation_space, env.action_space))
         with learner.working():
             yield Learning(Agent(learner, settings), env, Feed(run))
 
 
 class Learning(Watching):
-    """The agent changes in mid-game, as training goes on."""
+    """The agent changes in mid-episode, as training goes on."""
 
     def __init__(self, agent: Agent, env: Any, feed: Feed) -> None:
         super().__init__(agent, env, seed=0)
@@ -108,7 +110,7 @@ class Evolving(Mode):
 
     def __init__(self, learner: Evolution, env: Any, feed: Feed) -> None:
         self._learner, self._env, self._feed = learner, env, feed
-        self._values = ActionValuesCard(learner, "evolution", env)
+        self._values = ActionValuesCard(learner, env)
         self._waiting: Copy | None = None
         self._number: int | None = None
         self._final = False
@@ -138,7 +140,7 @@ class Evolving(Mode):
             Figure("generation", "-" if number is None else f"{number + 1:,}", YELLOW),
             Figure("birds flying", f"{len(flock.flying):,}", BLUE),
         ]
-        seen = observation_card(self._env, features)._replace(title="What the yellow bird sees")
+        seen = observation_card(self._env, features, "What the yellow bird sees")
         choice = self._values.card(features, self._learner.act(features[None])[0])
         picture = flock.picture(self._env.game.scene)
         return Content(picture, [Figures("Flock", figures), seen, choice], WAITING if number is None else None)

@@ -31,13 +31,13 @@ class Mode(ABC):
     def content(self) -> Content: ...
 
 
-Opening = Callable[[], AbstractContextManager[Mode]]
+Opening = Callable[..., AbstractContextManager[Mode]]
 """Loads a mode. It is pickled, so it is a `partial` of a module's function."""
 
 
-def run_mode(window: Connection, opening: Opening) -> None:
+def run_mode(window: Connection, opening: Opening, *args: Connection) -> None:
     """Run a mode until the window hangs up."""
-    with opening() as mode:
+    with opening(*args) as mode:
         FrameLoop(mode, window).run()
 
 

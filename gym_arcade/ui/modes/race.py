@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from gym_arcade.ui.messages import Banner, Content, Figure, Figures, Hint, Key
 from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
 from gym_arcade.ui.modes.mode import Mode
 
-VIEW_RULES = {"normalize", "frame_channels", "frame_height", "frame_width"}
+OBSERVATION_RULES = {"normalize", "frame_channels", "frame_height", "frame_width"}
 
 
 @contextmanager
@@ -24,8 +25,10 @@ def open_race(load: Callable[[], Agent], env_id: str | None, env_kwargs: dict[st
     """The course is that of `env_id`, or else the agent's own."""
     agent = load()
     keywords = env_kwargs if env_id else agent.env_kwargs | env_kwargs
-    with make_single(env_id or agent.env_id, **{"score_limit": None} | keywords) as course, agent.playing() as env:
-        yield Race(course.unwrapped, agent, env.unwrapped, seed)
+    with make_single(env_id or agent.env_id, **keywords) as made, agent.playing() as env:
+        course: Any = made.unwrapped
+        course.score_limit = keywords.get("score_limit")
+        yield Race(course, agent, env, seed)
 
 
 class Runner:
@@ -61,25 +64,32 @@ class Race(Mode):
 
     def __init__(self, course: Any, agent: Agent, agents_env: Any, seed: int) -> None:
         self._course, self._env, self._learner, self._seed = course, agents_env, agent.learner, seed
-        self._values = ActionValuesCard(agent.learner, agent.settings.agent.kind, agents_env)
+        self._values, inner = ActionValuesCard(agent.learner, agents_env), agents_env.unwrapped
         # The agent keeps its own way of seeing, and flies the player's course.
-        for name in set(course.game.rules.dtype.names) - VIEW_RULES:
-            agents_env.game.rules[name] = course.game.rules[name]
+        for name in set(course.game.rules.dtype.names) - OBSERVATION_RULES:
+            inner.game.rules[name] = course.game.rules[name]
+        # Its wrappers may change or repeat an action, so its bird is drawn from what reaches the game, tick by tick.
+        self._rivals_flaps: list[bool] = []
+        inner.step = partial(self._note_and_step, inner.step, inner.game.frame_skip)
         own = course.game.look.bird
         self._colours = own, "yellow" if own == "blue" else "blue"
         self._best = 0
         self._reset()
         # Compile now, and not in mid-flight.
-        rehearsal = Runner(self._env.states, course.game.rules)
+        rehearsal = Runner(self._env.unwrapped.states, course.game.rules)
         rehearsal.tick(False)
         rehearsal.revive()
-        self._env.step(0)
+        self._env.step(self._action)
         self._reset()
+
+    def _note_and_step(self, step: Callable[[Any], Any], ticks: int, action: Any) -> Any:
+        self._rivals_flaps += [action == 1] * ticks
+        return step(action)
 
     def _reset(self) -> None:
         self._observe(self._env.reset(seed=self._seed)[0])
-        self.player, self.rival = (Runner(self._env.states, self._course.game.rules) for _ in range(2))
-        self._ticks, self._flap, self._started = 0, False, False
+        self.player, self.rival = (Runner(self._env.unwrapped.states, self._course.game.rules) for _ in range(2))
+        self._rivals_flaps, self._flap, self._started = [], False, False
         self._sound: np.ndarray | None = None
 
     def _observe(self, observation: np.ndarray) -> None:
@@ -100,12 +110,12 @@ class Race(Mode):
         player, rival = self.player, self.rival
         if not self._started or (player.crash is not None and rival.crash is not None):
             return False
-        flying, rival_flying = player.crash is None, rival.crash is None
-        player.tick(self._flap)
-        rival.tick(self._action == 1)
-        self._flap, self._ticks = False, self._ticks + 1
-        if rival_flying and self._ticks % self._env.game.frame_skip == 0:
+        flying, flaps = player.crash is None, self._rivals_flaps
+        if rival.crash is None and not flaps:
             self._observe(self._env.step(self._action)[0])
+        rival.tick(bool(flaps and flaps.pop(0)))
+        player.tick(self._flap)
+        self._flap = False
         if flying and (sound := sound_of(player.game)) is not None:
             self._sound = sound
         self._best = max(self._best, player.score)

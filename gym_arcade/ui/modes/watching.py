@@ -8,8 +8,8 @@ import numpy as np
 
 from gym_arcade.runs import Agent
 from gym_arcade.ui.messages import Content, Hint, Key
-from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
-from gym_arcade.ui.modes.episodes import Episodes, render_mode
+from gym_arcade.ui.modes.agent_cards import ActionValuesCard
+from gym_arcade.ui.modes.episodes import Episodes, drawing_keywords
 from gym_arcade.ui.modes.mode import Mode
 
 REST_SECONDS = 0.8
@@ -18,27 +18,27 @@ REST_SECONDS = 0.8
 @contextmanager
 def open_watching(load: Callable[[], Agent], seed: int) -> Iterator[Mode]:
     agent = load()
-    with agent.playing(render_mode=render_mode(agent.env_kwargs)) as env:
+    with agent.playing(**drawing_keywords(agent.env_id, agent.env_kwargs)) as env:
         yield Watching(agent, env, seed)
 
 
 class Watching(Mode):
     """The cards show the observation in the picture, and the action that the agent is about to take."""
 
-    hints = (Hint(("r",), "next game"),)
+    hints = (Hint(("r",), "next episode"),)
 
     def __init__(self, agent: Agent, env: gymnasium.Env, seed: int) -> None:
-        self.learner, self.episodes = agent.learner, Episodes(env, seed)
+        self.learner, self.episodes = agent.learner, Episodes(env, seed, agent.settings.score_key)
         self.ticks_per_second = self.episodes.ticks_per_second
-        self._values = ActionValuesCard(agent.learner, agent.settings.agent.kind, env)
+        self._values = ActionValuesCard(agent.learner, env)
         self._rested = 0
         self.decide()
 
     def handle(self, key: Key) -> None:
         if key == Key("r", True):
-            self.next_game()
+            self.next_episode()
 
-    def next_game(self) -> None:
+    def next_episode(self) -> None:
         self.episodes.restart()
         self._rested = 0
         self.decide()
@@ -53,11 +53,8 @@ class Watching(Mode):
             return True
         self._rested += 1
         if self._rested >= REST_SECONDS * self.ticks_per_second:
-            self.next_game()
+            self.next_episode()
         return False
 
     def content(self) -> Content:
-        observation = self.episodes.observation
-        return self.episodes.content(
-            [observation_card(self.episodes.env, observation), self._values.card(observation, self._action)]
-        )
+        return self.episodes.content(self._values.card(self.episodes.observation, self._action))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gym_arcade.errors import ArcadeError
 from gym_arcade.runs.report.numbers import duration
-from gym_arcade.ui.messages import Banner, Content, Order, Status
+from gym_arcade.ui.messages import Banner, Content, Heading, Order, Status
 from gym_arcade.ui.processes import HUNG_UP, tell
 from gym_arcade.ui.screen.canvas import Box, pygame
 from gym_arcade.ui.screen.cards import GAP, draw_row
@@ -26,8 +26,8 @@ class Button(NamedTuple):
 
 
 class TrainingWindow(GameWindow):
-    def __init__(self, mode: Connection, run: Connection, title: str, subtitle: str, upright: bool) -> None:
-        super().__init__(mode, title, subtitle, upright)
+    def __init__(self, mode: Connection, run: Connection, heading: Heading) -> None:
+        super().__init__(mode, heading)
         self._run, self._order = run, Order.WAIT
         self._status: Status | None = None
         self._training_scores: Series = []
@@ -103,7 +103,7 @@ class TrainingWindow(GameWindow):
         state = states.get(order, "Saving") if status or order in (Order.WAIT, Order.STOP) else "Starting"
         canvas.fill(strip, CARD, 10)
         canvas.text("Finished and saved" if shown.finished else state, strip.x + 16, strip.y + 17, 14)
-        counts = f"{shown.steps:,} steps  ·  {shown.episodes:,} games  ·  {duration(shown.seconds)}"
+        counts = f"{shown.steps:,} steps  ·  {shown.episodes:,} episodes  ·  {duration(shown.seconds)}"
         canvas.text(counts, strip.right - 16, strip.y + 17, 13, FAINT, "midright")
         track = strip.inset(16, 32, 16, 8)
         canvas.fill(track, TRACK, 2)

@@ -10,7 +10,7 @@ from typing import Any
 
 from gym_arcade.engine.window import Window
 from gym_arcade.errors import ArcadeError
-from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Content, Hint, Key, Timing, Update
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Content, Heading, Hint, Key, Timing, Update
 from gym_arcade.ui.processes import HUNG_UP, tell
 from gym_arcade.ui.screen.canvas import Box, Canvas, pygame
 from gym_arcade.ui.screen.cards import GAP, RADIUS, draw_column
@@ -27,8 +27,8 @@ LISTENING_SECONDS = 0.004
 class GameWindow:
     """The picture, with cards beside it. A part of the page is drawn again only when what it shows has changed."""
 
-    def __init__(self, mode: Connection, title: str, subtitle: str, upright: bool) -> None:
-        self._mode, self._title, self._subtitle, self._upright = mode, title, subtitle, upright
+    def __init__(self, mode: Connection, heading: Heading) -> None:
+        self._mode, (self._title, self._subtitle, self._upright) = mode, heading
         self._page = Box(0, 0, self._page_width(), HEIGHT)
         self._body = self._page.inset(MARGIN, HEADER, MARGIN, FOOTER)
         self._content: Content | None = None
@@ -37,7 +37,7 @@ class GameWindow:
         self._timing = Timing(1, 0, 0)
         self._paused = self._muted = False
         self._open = True
-        self._speaker = Window(title, FRAMES_PER_SECOND)
+        self._speaker = Window(self._title, FRAMES_PER_SECOND)
         self._frame_times: deque[float] = deque(maxlen=FRAMES_PER_SECOND + 1)
         self._drawn: dict[Box, Any] = {}
         self._changed: list[Any] = []

@@ -26,7 +26,7 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
 
     metadata = {"render_modes": ["human"], "render_fps": 10}  # noqa: RUF012
     # One copy of the vector environment is one player, with all its agents.
-    traits = Traits(cap=100_000, costs_process=True, copies=1)
+    traits = Traits(cap=100_000, costs_process=True, copies=1, own_window=True)
 
     def __init__(self, **keywords: Any) -> None:
         checks.keywords(keywords, signature(Simulation).parameters)
