@@ -19,7 +19,7 @@ def choose_device(name: str, large_network: bool) -> th.device:
         th.zeros(1, device=name).item()
     except Exception as error:  # Each of torch's backends has its own way to be missing.
         reason = str(error).splitlines()[0]
-        raise InvalidInput(f"torch cannot use the device {name!r} ({reason:.100}); choose cpu or auto") from error
+        raise ArcadeError(f"torch cannot use the device {name!r} ({reason:.100}); choose cpu or auto") from error
     return th.device(name)
 
 

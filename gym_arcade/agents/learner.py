@@ -11,7 +11,7 @@ from gymnasium import Space
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array
 from gym_arcade.agents.making import make_single
-from gym_arcade.agents.seeds import seeds_for
+from gym_arcade.agents.seeds import NARROW
 from gym_arcade.agents.settings import AgentSettings
 from gym_arcade.engine import checks
 from gym_arcade.errors import needs_extra
@@ -61,7 +61,7 @@ class Learner(ABC):
         """An agent with one environment, seeded for this task."""
         with ExitStack() as on_failure:
             env = on_failure.enter_context(make_single(task.env_id, **task.env_kwargs))
-            seed = seeds_for(env).training(task.seed, 1, task.leg)[0]
+            seed = NARROW.training(task.seed, 1, task.leg)[0]
             env.reset(seed=seed)
             env.action_space.seed(seed)
             learner = cls(settings, Spaces(env.observation_space, env.action_space))

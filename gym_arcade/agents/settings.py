@@ -64,6 +64,16 @@ class AgentSettings(Checked):
         """With what these settings leave to the game filled in."""
         return self
 
+    def unused(self) -> dict[str, str]:
+        """The fields that other settings leave with no effect, each with the reason."""
+        return {}
+
+    def require_used(self, baseline: "AgentSettings") -> None:
+        """Refuse a change to the baseline that would do nothing. What it sets itself may be left unused."""
+        for name, reason in self.unused().items():
+            if getattr(self, name) != getattr(baseline, name):
+                raise InvalidInput(f"{name} has no effect while {reason}; change that too, or leave it out")
+
 
 @dataclass(frozen=True)
 class NetworkSettings(AgentSettings):
@@ -167,6 +177,15 @@ class DQNSettings(DQNSwitches, ReplaySettings):
     """For images: show the network how each differs from the mean image."""
     pool: Annotated[tuple[BlockSide, BlockSide], Part.LEARNER] = (1, 1)
     """For images: average each block of this height and width before the convolutions."""
+
+    def unused(self) -> dict[str, str]:
+        priorities = [] if self.prioritized else ["priority_alpha", "priority_beta", "priority_beta_steps"]
+        reasons = dict.fromkeys(priorities, "prioritized is off")
+        if self.n_heads == 1:
+            reasons["mask_probability"] = "n_heads is 1"
+        if self.exploration_decay is not None:
+            reasons["exploration_steps"] = "exploration_decay is set"
+        return reasons
 
 
 @dataclass(frozen=True)

@@ -196,6 +196,22 @@ def test_a_field_that_nothing_takes_is_an_error(kind):
         to_train(Mine())
 
 
+@pytest.mark.parametrize(
+    ("switch", "change"),
+    [
+        ({"prioritized": False}, {"priority_alpha": 0.9}),
+        ({"n_heads": 1}, {"mask_probability": 0.9}),
+        ({"exploration_decay": 0.9}, {"exploration_steps": 9}),
+    ],
+)
+def test_a_change_that_would_do_nothing_is_refused_but_a_switch_may_be_turned_off(switch, change):
+    baseline = DQNSettings(prioritized=True, priority_alpha=0.1, n_heads=2, mask_probability=0.1, exploration_steps=1)
+    replace(baseline, **switch).require_used(baseline)
+    replace(baseline, **change).require_used(baseline)
+    with pytest.raises(InvalidInput, match=f"{min(change)} has no effect while {min(switch)} is"):
+        replace(baseline, **switch, **change).require_used(baseline)
+
+
 def test_each_of_dqns_settings_reaches_the_model():
     own = {"double": True, "n_heads": 2, "mask_probability": 0.3, "priority_alpha": 0.1, "tau": 0.2, "loss": "mse"}
     cnn = {"channels": (3,), "kernels": (2,), "strides": (1,), "features_dim": 7, "pool": (2, 2)}
@@ -233,6 +249,14 @@ def test_the_score_is_the_return_or_the_latest_value_of_the_key(kind, key, score
     scores = []
     to_train(changed(kind), sparse, 64, key).train(lambda steps, ended: not scores.extend(ended))
     assert scores == [score] * 16
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_an_environment_may_give_more_copies_than_were_asked_for(kind, sparse, monkeypatch):
+    monkeypatch.setattr(base, "make_vec_env", lambda env_id, n_envs: make_vec_env(env_id, 3 * n_envs))
+    reports = []
+    to_train(changed(kind), sparse, 192, "points").train(lambda *report: not reports.append(report))
+    assert reports == [(12 * step, [] if step % 4 else [20] * 12) for step in range(1, 17)]
 
 
 @pytest.mark.parametrize("key", ["missing", "word", "once"])

@@ -20,7 +20,7 @@ from gym_arcade.errors import InvalidInput
 STOCK_POLICIES = {stock.MlpPolicy: "MlpPolicy", stock.CnnPolicy: "CnnPolicy"}
 
 
-class DQN(ReplayAlgorithm, sb3.DQN):  # type: ignore[misc]
+class DQN(ReplayAlgorithm, sb3.DQN):
     """Takes SB3's arguments, and the ones below. Steps are always counted in transitions, over all envs.
 
     :param double: Let the online network choose the next action, and the target network price it.

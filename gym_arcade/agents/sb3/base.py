@@ -14,7 +14,7 @@ from stable_baselines3.common.preprocessing import is_image_space, is_image_spac
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
-from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
+from gym_arcade.agents.arrays import Arrays, all_finite, from_array, prefixed, require_like, section
 from gym_arcade.agents.device import choose_device, explaining_lack_of_memory, require_memory
 from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
@@ -94,8 +94,7 @@ class SB3Learner(Learner):
         settings = self.settings
         arguments = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(settings).items()}
         parts = {part: {name: arguments.pop(name) for name in sorted(settings.names_with(part))} for part in Part}
-        given, policy = arguments.get("policy_kwargs", {}), parts[Part.POLICY]
-        arguments["policy_kwargs"] = policy
+        policy = arguments["policy_kwargs"] = parts[Part.POLICY]
         if self.sees_images:
             policy["features_extractor_kwargs"] = parts[Part.CNN]
         elif settings.standardize:
@@ -103,7 +102,7 @@ class SB3Learner(Learner):
         if settings.final_learning_rate is not None:
             arguments["learning_rate"] = LinearSchedule(settings.learning_rate, settings.final_learning_rate, 1.0)
         self.adapt(arguments)
-        return arguments | {"policy_kwargs": policy | given}
+        return arguments | {"policy_kwargs": policy | getattr(settings, "policy_kwargs", {})}
 
     def _setup_model(self) -> None:
         model, observation = self.model, self.spaces.observation
@@ -139,7 +138,7 @@ class SB3Learner(Learner):
         self.model.policy.load_state_dict(_tensors(weights))
 
     def training_state(self, with_replay: bool) -> Arrays:
-        state = {"steps": as_array(self.model.num_timesteps), "torch_random": torch.get_rng_state().numpy()}
+        state = super().training_state(with_replay) | {"torch_random": torch.get_rng_state().numpy()}
         for index, moments in self.model.policy.optimizer.state_dict()["state"].items():
             state |= prefixed(f"optimizer.{index}", _arrays(moments))
         return state

@@ -8,7 +8,7 @@ from gym_arcade.agents.dqn.base import ReplayAlgorithm
 from gym_arcade.agents.dqn.timeline import as_fraction
 
 
-class QRDQN(ReplayAlgorithm, sb3_contrib.QRDQN):  # type: ignore[misc]
+class QRDQN(ReplayAlgorithm, sb3_contrib.QRDQN):
     """It needs `replay_ratio`, and `train_freq=1`."""
 
     counters = ReplayAlgorithm.counters | {"_n_calls": int}
