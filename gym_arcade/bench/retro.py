@@ -4,13 +4,15 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
+from timeit import timeit
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, MaxAndSkipObservation
 
-from gym_arcade.bench.figures import ROUNDS, Figure
+from gym_arcade.bench.figures import Case, Figure, race
 from gym_arcade.errors import ArcadeError
 from gym_arcade.retro.consoles import stable_retro
 from gym_arcade.retro.env.boss_fights import ARENA, BossArenaVectorEnv
@@ -25,20 +27,17 @@ FRAME_SKIP = 4
 
 def beside_stock(game: str = ARENA, steps: int = 1000) -> tuple[float, float]:
     """Our steps a second and stock's, which must be paid and ended alike. This process's emulator must be free."""
-    random_states: list[int | None] = []
-
-    def reset_ours() -> None:
-        random_states.append(ours.reset(seed=len(random_states))[1].get(RANDOM_STATE))
+    starts: list[dict[str, Any]] = []
 
     def reset_stock() -> None:
         stock.reset()
-        if (random_state := random_states.pop(0)) is not None:
-            stock.get_wrapper_attr("data").set_value(RANDOM_STATE, random_state)
+        if RANDOM_STATE in (start := starts.pop(0)):
+            stock.get_wrapper_attr("data").set_value(RANDOM_STATE, start[RANDOM_STATE])
 
     with closing(RetroGameEnv(game=game, frame_skip=FRAME_SKIP)) as ours:
         actions = np.random.default_rng(0).integers(len(ours.action_names), size=steps).tolist()
         ours.reset()  # Loads the compiled code.
-        our_speed, our_outcomes = _play(ours, reset_ours, actions)
+        our_speed, our_outcomes = _play(ours, lambda: starts.append(ours.reset(seed=len(starts))[1]), actions)
     with closing(_stock_env(game)) as stock:
         stock_speed, stock_outcomes = _play(stock, reset_stock, actions)
     if our_outcomes != stock_outcomes:
@@ -47,13 +46,9 @@ def beside_stock(game: str = ARENA, steps: int = 1000) -> tuple[float, float]:
 
 
 def _stock_env(game: str) -> gymnasium.Env[Any, Any]:
-    stable_retro.data.Integrations.add_custom_path(str(SHIPPED))
-    env = stable_retro.make(
-        game,
-        inttype=stable_retro.data.Integrations.ALL,
-        use_restricted_actions=stable_retro.Actions.DISCRETE,
-        render_mode=None,
-    )
+    (integrations := stable_retro.data.Integrations).add_custom_path(str(SHIPPED))
+    actions = stable_retro.Actions.DISCRETE
+    env = stable_retro.make(game, inttype=integrations.ALL, use_restricted_actions=actions, render_mode=None)
     return FrameStackObservation(GrayscaleObservation(MaxAndSkipObservation(env, FRAME_SKIP)), 2)
 
 
@@ -68,24 +63,10 @@ def _play(env: gymnasium.Env[Any, Any], reset: Callable[[], None], actions: list
     return len(actions) / (time.perf_counter() - start), outcomes
 
 
-def with_workers(workers: int, steps: int = 3000) -> float:
-    """BossArena's steps a second, summed over a vector environment's processes."""
-    with closing(BossArenaVectorEnv(workers, frame_skip=FRAME_SKIP)) as envs:
-        batches = np.random.default_rng(0).integers(len(envs.action_names), size=(steps, workers))
-        envs.reset(seed=0)
-        start = time.perf_counter()
-        for actions in batches:
-            envs.step(actions)
-        return batches.size / (time.perf_counter() - start)
-
-
 def search_pass(passes: int = 50) -> float:
     """The seconds that one clue takes over all of a Game Boy Advance's working memory."""
     with Workbench(ARENA) as bench:
-        search, start = bench.search(), time.perf_counter()
-        for _ in range(passes):
-            search.narrow("unchanged")
-        return (time.perf_counter() - start) / passes
+        return timeit(partial(bench.search().narrow, "unchanged"), number=passes) / passes
 
 
 def figures(seconds: float) -> Iterator[Figure]:
@@ -93,8 +74,7 @@ def figures(seconds: float) -> Iterator[Figure]:
         ours, stock = beside_stock(game, math.ceil(1000 * seconds))
         yield Figure(f"{game}, stock", stock, "steps/s")
         yield Figure(game, ours, "steps/s", "stock", ours / stock)
-    rounds = [[with_workers(workers, math.ceil(1000 * seconds)) for workers in (1, 2)] for _ in range(ROUNDS)]
-    one, two = np.median(rounds, axis=0).tolist()
-    yield Figure("BossArena-v0, one worker", one, "steps/s")
-    yield Figure("BossArena-v0, two workers", two, "steps/s", "one worker", two / one)
+    one = Case("BossArena-v0, one worker", partial(BossArenaVectorEnv, 1, frame_skip=FRAME_SKIP))
+    two = Case("BossArena-v0, two workers", partial(BossArenaVectorEnv, 2, frame_skip=FRAME_SKIP), one.name)
+    yield from race([one, two], 3 * seconds)
     yield Figure("a pass of RAM search", search_pass() * 1000, "ms")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gym_arcade.errors import InvalidInput
@@ -24,7 +25,7 @@ NARROW_WORDS = dict.fromkeys(("Atari2600", "Nes", "GameBoy", "GbColor", "Sms", "
 GBA_SAVE_SIZES = {size + clock for size in (512, 2**13, 2**15, 2**16, 2**17) for clock in (0, 16)}
 
 
-class Workbench:
+class Workbench(AbstractContextManager["Workbench"]):
     """Starts from `state`, or else from the default state. `power_on` boots instead, with the save file `sav`."""
 
     def __init__(
@@ -103,9 +104,6 @@ class Workbench:
         if self._open is not None:
             self._open.close()
         self._open = None
-
-    def __enter__(self) -> "Workbench":
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

@@ -100,10 +100,11 @@ class FrameStacker:
         if not isinstance(space, Box):
             raise InvalidInput(f"frame stacking needs a Box observation, not {space}; wrap it in FlattenObservation")
         self.depth, shape = checks.frame_stack(n), space.shape
-        self._channels_last = len(shape) == 3 and (_ends_in_channels(shape) if channels_last is None else channels_last)
-        self._frame_shape: tuple[int, ...]
+        if channels_last is None and len(shape) == 3:
+            channels_last = shape[2] < shape[0] or (shape[2] == shape[0] and shape[2] in COLOUR_CHANNELS)
+        self._channels_last = len(shape) == 3 and channels_last
         if len(shape) == 3:
-            self._frame_shape = (shape[2], *shape[:2]) if self._channels_last else shape
+            self._frame_shape = (shape[2], *shape[:2]) if channels_last else shape
         else:
             self._frame_shape = (1, *shape) if len(shape) == 2 and space.dtype == np.uint8 else (space.low.size,)
         checks.observation_bytes(space.low.nbytes * self.depth)
@@ -146,7 +147,3 @@ class FrameStacker:
         """One frame or a batch, as a batch in the stack's layout."""
         frames = np.asarray(frames)
         return (np.moveaxis(frames, -1, -3) if self._channels_last else frames).reshape(-1, *self._frame_shape)
-
-
-def _ends_in_channels(shape: tuple[int, ...]) -> bool:
-    return shape[2] < shape[0] or (shape[2] == shape[0] and shape[2] in COLOUR_CHANNELS)

@@ -5,7 +5,6 @@ import zlib
 
 import pytest
 
-from gym_arcade.retro.tools.inputs import read_inputs
 from gym_arcade.retro.workbench import Workbench
 from tests.retro.games import ARENA, ARIA, BOSS, BOSS_HP, SLOT, arena_state, at_random, make, play, skilled
 
@@ -27,8 +26,7 @@ def test_the_hash_the_header_and_the_start_state_belong_to_the_rom():
 
 def test_the_input_script_remakes_the_start_state_byte_for_byte():
     with Workbench(ARENA, power_on=True) as bench:
-        for step in read_inputs(ARENA / "source" / "start-inputs.txt", bench.buttons, clues=False):
-            bench.press(*step)
+        bench.run_script(ARENA / "source" / "start-inputs.txt")
         assert bench.emulator.state() == arena_state()
 
 

@@ -95,6 +95,7 @@ def test_a_state_that_only_the_core_can_tell_is_bad_is_refused(tmp_path):
 def test_a_state_for_a_stock_game_goes_to_the_users_folder(user_data):
     stored = import_file(AIRSTRIKER / "Level1.state", "Airstriker", "Mine")
     assert stored.path == user_data / AIRSTRIKER.name / "Mine.state"
+    assert import_file(AIRSTRIKER / "Level1.state", "Airstriker", "Mine") == stored
 
 
 def test_sizes_are_limited_after_unpacking_too(tmp_path, monkeypatch):

@@ -132,6 +132,13 @@ def test_a_fault_found_in_a_worker_reaches_the_user(tmp_path):
         make_vec(1, "RetroGame-v0", game=folder)
 
 
+def test_a_refused_environment_frees_this_processs_emulator():
+    with pytest.raises(InvalidInput) as refusal:
+        make(screen_size=(4096, 4096), frame_stack=64)
+    with make() as env:
+        assert not isinstance(env.unwrapped._sessions[0], workers.EmulatorWorker), refusal
+
+
 def test_the_reply_to_an_interrupted_call_is_not_taken_for_the_next():
     with closing(start(Emulator, ARENA / "rom.gba", untrusted=["rom.gba"])) as emulator:
         emulator.send("screen")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -20,17 +21,8 @@ ARENA = "BossArena-GbAdvance"
 ACTIONS = (("B",), ("A",), ("UP",), ("DOWN",), ("LEFT",), ("RIGHT",), ("L",), ("UP", "B"))
 
 
-def aria_of_sorrow(boss: str = "creaking_skull", max_frames: int = 5 * MINUTE, **keywords: Any) -> EnvConfig:
+def boss_fight(name: str, /, boss: str, state: Any = None, damage_penalty: float = 0.0, **keywords: Any) -> EnvConfig:
     checks.keywords(keywords, ("boss", "damage_penalty", *SHARED_KEYWORDS))
-    return _boss_fight(ARIA, boss, max_frames=max_frames, **keywords)
-
-
-def boss_arena(max_frames: int = MINUTE, **keywords: Any) -> EnvConfig:
-    checks.keywords(keywords, ("damage_penalty", *SHARED_KEYWORDS))
-    return _boss_fight(ARENA, "cinder_warden", max_frames=max_frames, **keywords)
-
-
-def _boss_fight(name: str, boss: str, state: Any = None, damage_penalty: float = 0.0, **keywords: Any) -> EnvConfig:
     integration = installed()[name]
     if not (bosses := integration.metadata().get("bosses")):
         raise InvalidInput(f"{integration.find('metadata.json')} lists no bosses; remove it, to use the installed one")
@@ -42,6 +34,10 @@ def _boss_fight(name: str, boss: str, state: Any = None, damage_penalty: float =
         raise InvalidInput(f"{game.state_name}.state is not a fight with {boss}; pass boss={game.boss.name!r}")
     script = "the keywords", f"damage_penalty = {float(damage_penalty)!r}".encode()
     return EnvConfig(replace(game, scripts=(*game.scripts, script)), ACTIONS, **keywords)
+
+
+aria_of_sorrow = partial(boss_fight, ARIA, boss="creaking_skull", max_frames=5 * MINUTE)
+boss_arena = partial(boss_fight, ARENA, boss="cinder_warden", max_frames=MINUTE)
 
 
 class BossFight(EmulatorBase):

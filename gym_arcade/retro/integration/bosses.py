@@ -3,8 +3,7 @@
 An integration lists its bosses in metadata.json, each with its start state and its update function.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.integration.states import GBA_STATE_EWRAM
@@ -19,8 +18,7 @@ GAME_MODE = 0x02000010
 PLAYING = 4
 
 
-@dataclass(frozen=True)
-class Boss:
+class Boss(NamedTuple):
     name: str
     slot: int
     hp: int

@@ -13,15 +13,12 @@ NameOrPath = str | os.PathLike[str]
 MIB = 2**20
 LARGEST_TEXT = 4 * MIB
 DEEPEST_NESTING = 64
+is_file = os.path.isfile  # Path.is_file raises on a name that is too long.
 
 
 def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise InvalidInput(f"{name} holds more than the limit of {limit // MIB} MiB; check that it is the right file")
-
-
-def is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a name that is too long)
 
 
 def expanded(path: NameOrPath) -> Path:
@@ -48,7 +45,7 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         for key, count in Counter(key for key, _ in pairs).items():
             if count > 1 and strict:
-                raise InvalidInput(f"{path.name}: {key!r} appears twice in one object; keep one")
+                raise ValueError(f"{key!r} appears twice in one object")
         return dict(pairs)
 
     text = read_text(path)
@@ -65,12 +62,8 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
             raise InvalidInput(f"{path.name}, line {line}: remove the trailing comma") from None
         where = f"line {error.lineno}: not valid JSON at column {error.colno}"
         raise InvalidInput(f"{path.name}, {where} ({error.msg})") from None
-    except RecursionError:
-        raise InvalidInput(f"{path.name} is nested too deeply; check that it is the right file") from None
-    except InvalidInput:
-        raise
-    except ValueError as error:
-        raise InvalidInput(f"{path.name} holds a number or text that cannot be used ({error}); retype it") from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path.name}: {error}; correct that, or check that it is the right file") from None
     if not isinstance(content, dict):
         raise InvalidInput(f"{path.name} must hold one JSON object, in braces")
     return content
@@ -79,8 +72,8 @@ def read_json(path: Path, *, strict: bool = True) -> dict[str, Any]:
 def _check_values(value: Any, levels_left: int) -> None:
     """Refuse what Python reads as JSON, but could not go on to print, send or hand to stable-retro."""
     if not levels_left:
-        raise RecursionError
+        raise ValueError("it is nested too deeply")
     if isinstance(value, str) and b"\0" in value.encode():
-        raise ValueError("a null character")
+        raise ValueError("it holds a null character")
     for part in [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ():
         _check_values(part, levels_left - 1)

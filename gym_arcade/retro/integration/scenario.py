@@ -73,7 +73,7 @@ def scenario_faults(scenario: Section, variables: Collection[str], buttons: Coll
     reward = {"variables": dict.fromkeys(variables, MEASURE | AMOUNTS), "time": AMOUNTS, "script": FUNCTION}
     node: Section = {"variables": dict.fromkeys(variables, MEASURE), "condition": ("any", "all")}
     node["nodes"] = {str: node}
-    schema = {"reward": reward, "rewards": [reward], "done": node | {"script": FUNCTION}, "actions": ACTIONS}
+    schema: Section = {"reward": reward, "rewards": [reward], "done": node | {"script": FUNCTION}, "actions": ACTIONS}
     schema |= {"crop": CROP, "scripts": [SCRIPT], "watch": [tuple(variables)]}
     for fault in list(schema_faults("", scenario, schema)) or _meaning_faults(scenario, buttons):
         yield f"scenario.json: {fault}"

@@ -16,10 +16,6 @@ class Rule(NamedTuple):
     accepts: Callable[[Any], Any]
 
 
-class Required(Rule):
-    """The rule for a key that may not be left out."""
-
-
 def whole(lowest: int, limit: int = 2**64) -> Rule:
     return Rule("a whole number, with no quotes or point", lambda value: type(value) is int and lowest <= value < limit)
 
@@ -30,14 +26,11 @@ def text(wanted: str, pattern: str = ".*") -> Rule:
 
 ANYTHING, INTEGER, NAME = Rule("anything", lambda _: True), whole(-(2**63)), text("a name, in quotes")
 TYPE = text("byte order, kind and size, such as |u1, <i2 or >u4", r"([<>=]|<>|><|>=|<=)[iudn][1-8]|\|[iudn]1")
-VARIABLE = {"address": Required(*whole(0)), "type": Required(*TYPE), "mask": INTEGER}
-BOSS = {"state": Required(*NAME), "update": Required(*whole(1)), str: ANYTHING}
-METADATA = {
-    **dict.fromkeys(("default_state", "game_code", "original_rom_name"), NAME),
-    "unverified_releases": {str: ANYTHING},
-    "bosses": {str: BOSS},
-    str: ANYTHING,
-}
+VARIABLE = {"address": whole(0), "type": TYPE, "mask": INTEGER}
+BOSS = {"state": NAME, "update": whole(1), str: ANYTHING}
+REQUIRED = ("address", "type", "state", "update")  # wherever a schema has a rule for one of these keys
+METADATA: dict[Any, Any] = {"unverified_releases": {str: ANYTHING}, "bosses": {str: BOSS}, str: ANYTHING}
+METADATA |= dict.fromkeys(("default_state", "game_code", "original_rom_name"), NAME)
 
 
 def schema_faults(key: str, value: Any, schema: Any) -> Faults:
@@ -54,7 +47,7 @@ def schema_faults(key: str, value: Any, schema: Any) -> Faults:
         for index, item in enumerate(value):
             yield from schema_faults(f"{key}.{index}" if isinstance(item, dict) else key, item, schema[0])
     else:
-        required = {name: None for name, part in schema.items() if isinstance(part, Required)}
+        required = {name: None for name in REQUIRED if isinstance(schema.get(name), Rule)}
         for name, item in (required | value).items():
             part, where = schema.get(name, schema.get(str)), f"{key}.{name}" if key else name
             yield from [_unknown(where, name, schema)] if part is None else schema_faults(where, item, part)

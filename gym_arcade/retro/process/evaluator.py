@@ -16,15 +16,10 @@ from gym_arcade.retro.process.emulator import Emulator
 
 # stable-retro ignores a script that does not load, and crashes on an error that is no string. So this loads them.
 LOADER = """
-local problem
-for index = 0, %d - 1 do
-  local script, unreadable = loadfile([==[%s/]==] .. index .. ".lua")
-  if script then
-    local ran, failure = pcall(script)
-    if not ran then problem = problem or tostring(failure) end
-  end
-  problem = problem or unreadable
-end
+local loaded, failure = pcall(function()
+  for index = 0, %d - 1 do dofile([==[%s/]==] .. index .. ".lua") end
+end)
+local problem = not loaded and tostring(failure)
 for _, name in ipairs({%s}) do
   local original = _G[name]
   problem = problem or type(original) ~= "function" and "no script defines the function " .. name
@@ -97,9 +92,8 @@ class ScenarioEvaluator:
         try:
             self._rules.update_ram()
         except (RuntimeError, ValueError) as error:
-            cause = re.sub(
-                r"\S*arcade-\w+/(\d+)\.lua", lambda found: self._scripts[int(found[1])], " ".join(str(error).split())
-            )
+            cause = " ".join(str(error).split())
+            cause = re.sub(r"\S*arcade-\w+/(\d+)\.lua", lambda found: self._scripts[int(found[1])], cause)
             raise InvalidInput(f"scenario.json: scripts: {cause}; fix the Lua, or the names it uses") from None
 
     def variables(self) -> dict[str, Any]:

@@ -78,9 +78,7 @@ class Session:
         self._size = self._config.screen_size or (height, width)
         emulator.press()
         if self._evaluator.evaluate()[1]:
-            raise InvalidInput(
-                f"scenario.json: done: is true as soon as {game.state_name} starts; change it, or capture a later state"
-            )
+            raise InvalidInput(f"scenario.json: done: is true as soon as {game.state_name} starts; change one of them")
 
     def _scenario_actions(self) -> tuple[Buttons, ...]:
         names = console_info(console_of(self._game.rom))["buttons"]

@@ -59,13 +59,13 @@ class EmulatorWorker:
     The first `receive` waits until it is built. `untrusted` names the files to blame if it crashes or hangs.
     """
 
+    _exit_code: int | None = None
     _made: ClassVar["weakref.WeakSet[EmulatorWorker]"] = weakref.WeakSet()
 
     def __init__(self, owner: Callable[..., Any], *args: Any, untrusted: Sequence[str]) -> None:
         if sum(worker.close.alive for worker in self._made) >= MAX_WORKERS:
             raise InvalidInput(f"this process has reached the limit of {MAX_WORKERS} emulators; close some first")
         self._files, self._sent = " or ".join(untrusted) or "this game", 0
-        self._exit_code: int | None = None
         self._requests, self._replies = _pipes_to_new_worker()
         try:
             self.pid: int = pickle.load(self._replies)

@@ -55,9 +55,7 @@ def _owner_of_rom(rom: Rom) -> Integration:
     if rom.suffix == ".zip":
         raise InvalidInput(f"{rom.name} holds no ROM, and is no arcade set that has an integration; check the file")
     what = f"another game, {gba_title(rom.content[GBA_NAME])}" if rom.console == GBA else "another game or a bad dump"
-    raise InvalidInput(
-        f"{rom.name} is {what}: no integration lists its SHA-1, {sha1}; `gym-arcade retro new` starts one"
-    )
+    raise InvalidInput(f"{rom.name} is {what}: no rom.sha lists {sha1}; `gym-arcade retro new` starts an integration")
 
 
 def _owner_of_state(state: bytes, name: str) -> Integration:

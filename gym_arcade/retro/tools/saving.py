@@ -9,7 +9,6 @@ from gym_arcade.errors import InvalidInput
 from gym_arcade.files import write_bytes, write_json
 from gym_arcade.retro.integration import Integration
 from gym_arcade.retro.integration.bosses import find_boss
-from gym_arcade.retro.integration.states import read_state
 from gym_arcade.retro.integration.validation import data_faults, refuse
 
 
@@ -47,7 +46,8 @@ def store_state(
     name = check_state_name(name or (metadata["bosses"][boss.name]["state"] if boss else fallback))
     if boss and name.lower() in ("data", "scenario", "metadata"):
         raise InvalidInput(f"{name}.json is one of the integration's own files; choose another --name")
-    if not force and not _holds(integration.find(f"{name}.state"), state):
+    packed, present = gzip.compress(state, mtime=0), integration.find(f"{name}.state")
+    if not (force or (present and present.read_bytes() == packed)):
         check_name_is_free(integration, name)
     remark = ""
     if boss:
@@ -55,15 +55,8 @@ def store_state(
         refuse(data_faults(data := integration.json("data.json")))
         write_json(folder / f"{name}.json", boss.placed_in(data))
         remark = f"{boss.name} in slot {boss.slot}, with {boss.hp} HP"
-    write_bytes(folder / f"{name}.state", gzip.compress(state, mtime=0))
+    write_bytes(folder / f"{name}.state", packed)
     if not integration.default_state():
         write_json(folder / "metadata.json", metadata | {"default_state": name})
         remark = remark or "now the default state"
     return Stored(folder / f"{name}.state", remark)
-
-
-def _holds(path: Path | None, state: bytes) -> bool:
-    try:
-        return path is not None and read_state(path) == state
-    except InvalidInput:
-        return False
