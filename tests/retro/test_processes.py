@@ -86,7 +86,7 @@ def test_a_users_own_file_is_run_apart_and_blamed_for_a_crash(tmp_path):
 def test_a_long_series_of_frames_is_no_hang(monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_A_FRAME", 0.2)
     with closing(start(Emulator, ARENA / "rom.gba", untrusted=["rom.gba"])) as emulator:
-        emulator.press(frames=4000)
+        emulator.press(frames=20_000)
         assert emulator.screen().any()
 
 
@@ -111,10 +111,11 @@ def test_a_size_past_a_limit_is_refused_before_the_workers_start(monkeypatch, co
     gc.collect()
 
 
-def test_a_vector_takes_minus_one_for_no_time_limit():
-    with make_vec(1, max_episode_steps=-1) as envs:
+@pytest.mark.parametrize(("limit", "expected"), [(-1, [False] * 5), (2, [False, True, False, False, True])])
+def test_a_vector_truncates_each_episode_at_its_time_limit(limit, expected):
+    with make_vec(1, max_episode_steps=limit) as envs:
         envs.reset(seed=0)
-        assert not envs.step([0])[3].any()
+        assert [envs.step([0])[3][0] for _ in expected] == expected
 
 
 def test_a_state_holds_none_of_this_processs_freed_memory():

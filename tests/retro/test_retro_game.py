@@ -1,6 +1,8 @@
 """RetroGame-v0 against stock stable-retro, which runs the scenario on every frame."""
 
 import json
+from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.retro.consoles import STOCK_DATA, button_names
+from gym_arcade.retro.consoles import STOCK_DATA, button_names, stable_retro
 from gym_arcade.retro.integration import find_integration, installed
 from gym_arcade.retro.integration.loading import is_excused
-from gym_arcade.retro.integration.scenario import scenario_faults, watched_variables
+from gym_arcade.retro.integration.scenario import TESTS, scenario_faults, watched_variables
 from gym_arcade.retro.integration.validation import data_faults
 from gym_arcade.retro.process.emulator import Emulator
 from gym_arcade.retro.process.frames import write_grey
@@ -78,6 +80,18 @@ def test_any_scenario_pays_and_ends_as_in_stock(tmp_path, case):
     (folder / "count.lua").write_text("frames = 0\nfunction count() frames = frames + 1 return frames end")
     assert (watched_variables(scenario) is None) == (case in EVERY_FRAME)
     assert_equal_to_stock(folder, folder.name, [tmp_path], steps=90)
+
+
+def test_frames_are_skipped_only_for_ops_that_stock_pays_nothing_on_no_change(tmp_path):
+    with closing(Emulator(ARENA / "rom.gba")) as emulator:
+        for op, reference in product([*TESTS, "sign"], (-5, 0, 5)):
+            scenario = {"reward": {"variables": {"x": {"op": op, "reference": reference, "reward": 1}}}}
+            (tmp_path / "scenario.json").write_text(json.dumps(scenario))
+            emulator.attach(data := stable_retro.data.GameData())
+            assert data.load(str(ARENA / "data.json"), str(tmp_path / "scenario.json"))
+            data.update_ram()
+            data.update_ram()
+            assert (watched_variables(scenario) is None) == bool(data.current_reward()), (op, reference)
 
 
 def test_the_boss_scenario_is_as_in_stock():
