@@ -104,7 +104,7 @@ class FrameStacker:
             channels_last = shape[2] < shape[0] or (shape[2] == shape[0] and shape[2] in COLOUR_CHANNELS)
         self._channels_last = len(shape) == 3 and channels_last
         if len(shape) == 3:
-            self._frame_shape = (shape[2], *shape[:2]) if channels_last else shape
+            self._frame_shape: tuple[int, ...] = (shape[2], *shape[:2]) if channels_last else shape
         else:
             self._frame_shape = (1, *shape) if len(shape) == 2 and space.dtype == np.uint8 else (space.low.size,)
         checks.observation_bytes(space.low.nbytes * self.depth)
