@@ -71,8 +71,6 @@ ENVIRONMENTS = {
         "retro.env.vector:RetroGameVectorEnv",
     ),
 }
-# The ids that run on our own engine, with no emulator or player.
-BUILT_IN = [name for name, entry in ENVIRONMENTS.items() if not entry.env.startswith(("retro.", "unity."))]
 
 
 def register_all() -> None:

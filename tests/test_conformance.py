@@ -15,7 +15,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from gym_arcade.errors import InvalidInput
-from gym_arcade.registration import BUILT_IN, ENVIRONMENTS, qualified
+from gym_arcade.registration import ENVIRONMENTS, qualified
 from gym_arcade.traits import traits_of
 from gym_arcade.wrappers import VectorFrameStack
 
@@ -24,6 +24,7 @@ def ids_of(*families):
     return [name for name, entry in ENVIRONMENTS.items() if entry.env.partition(".")[0] in families]
 
 
+BUILT_IN = [name for name in ENVIRONMENTS if name not in ids_of("retro", "unity")]
 NATIVE_VECTOR = [*BUILT_IN, *ids_of("retro")]
 every_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
 built_in = pytest.mark.parametrize("env_id", BUILT_IN)

@@ -7,7 +7,7 @@ import numpy as np
 from gym_arcade.banana import rays
 from gym_arcade.banana.figure import BALLS
 from gym_arcade.banana.world import BANANA_COUNT, COS, SIN, WALL, YELLOW_COUNT, Rules
-from gym_arcade.banana_task import COLOURS, fan
+from gym_arcade.banana_task import COLOURS, SPACE, fan
 from gym_arcade.engine.raster import stroke
 
 SIZE, MARGIN = 400, 10
@@ -27,7 +27,7 @@ def draw_map(states: np.ndarray, index: int) -> np.ndarray:
     """A new (SIZE, SIZE, 3) picture. Each ray has the colour of what it sees."""
     agent, bananas, canvas = states[index]["agent"], states[index]["bananas"], _empty_arena().copy()
     here, yaw = complex(agent["x"], agent["z"]), agent["yaw"]
-    turn, frame = complex(COS[yaw], -SIN[yaw]), np.empty(rays.SPACE.shape, np.float32)
+    turn, frame = complex(COS[yaw], -SIN[yaw]), np.empty(SPACE.shape, np.float32)
     rays.observe(states[index], Rules.zeros(1)[0], frame)
     ends, colours = fan(frame)
     for end, colour in zip(here + turn * rays.RANGE * ends, colours, strict=True):

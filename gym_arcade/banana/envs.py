@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from gym_arcade.banana import camera, rays
 from gym_arcade.banana.rules import advance, start
 from gym_arcade.banana.world import Rules, World
-from gym_arcade.banana_task import TRAITS, fan
+from gym_arcade.banana_task import SPACE, TRAITS, fan
 from gym_arcade.engine import checks
 from gym_arcade.engine.game import Game, Kernels
 from gym_arcade.engine.views import GameEnv, GameVectorEnv
@@ -31,7 +31,7 @@ class Rays(Banana):
     traits = replace(Banana.traits, rays=fan)
 
     def __init__(self, frame_stack: int = 1) -> None:
-        super().__init__(Kernels(start, advance, rays.observe), Rules.zeros(1), rays.SPACE, frame_stack)
+        super().__init__(Kernels(start, advance, rays.observe), Rules.zeros(1), SPACE, frame_stack)
 
 
 class Pixels(Banana):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gym_arcade import banana_task as task
 from gym_arcade.banana.world import (
     BANANA_REACH,
     COS,
@@ -21,18 +22,6 @@ from gym_arcade.banana.world import (
     pop,
     to_local,
 )
-from gym_arcade.banana_task import (
-    ANGLES,
-    DISTANCE,
-    RAY_SIZE,
-    RAYS,
-    SEES_BLUE,
-    SEES_NOTHING,
-    SEES_WALL,
-    SEES_YELLOW,
-    VELOCITY,
-)
-from gym_arcade.banana_task import SPACE as SPACE
 from gym_arcade.engine.arithmetic import square
 from gym_arcade.engine.jit import kernel, loop_kernel
 
@@ -40,23 +29,23 @@ RADIUS, RANGE = 0.5, 50.0
 LANES = 8  # the seven rays and a spare, which make a whole SIMD vector
 
 # Each ray's direction, for each yaw of the agent.
-_BEARINGS = (np.arange(360)[:, None] + 90 - np.resize(ANGLES, LANES)) % 360
+_BEARINGS = (np.arange(360)[:, None] + 90 - np.resize(task.ANGLES, LANES)) % 360
 RAY_SIN, RAY_COS = SIN[_BEARINGS].astype(F32), COS[_BEARINGS].astype(F32)
 CORRIDOR = BANANA_REACH + RADIUS
 
 # A hit is one integer, the distance above two bits for what was seen, so that `min` picks the nearer of two.
 HIT_UNIT, SEEN_BITS = F32(2**-20), 3
-NO_HIT = np.int32(int(RANGE / HIT_UNIT) << 2 | SEES_NOTHING)
+NO_HIT = np.int32(int(RANGE / HIT_UNIT) << 2 | task.SEES_NOTHING)
 
 
 @loop_kernel
 def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
     agent, candidates = game.agent, NO_SLOTS
     hits = frame.view(np.int32)  # worked out in the frame itself, which spares an allocation
-    for ray in range(RAYS):
+    for ray in range(task.RAYS):
         sin, cos = RAY_SIN[agent.yaw, ray], RAY_COS[agent.yaw, ray]
         length = min(_to_wall(agent.x, sin), _to_wall(agent.z, cos))
-        hits[ray] = _hit(F32(length), SEES_WALL)
+        hits[ray] = _hit(F32(length), task.SEES_WALL)
         half = RANGE / 2
         candidates |= in_rectangle(
             game.bananas, agent.x + half * sin, agent.z + half * cos, sin, cos, CORRIDOR, half + CORRIDOR
@@ -64,12 +53,13 @@ def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
     while candidates:
         slot, candidates = pop(candidates)
         _cast_at_banana(game, slot, hits)
-    for ray in range(RAYS - 1, -1, -1):  # backwards, so that no hit is overwritten before it is read
+    for ray in range(task.RAYS - 1, -1, -1):  # backwards, so that no hit is overwritten before it is read
         seen, share = hits[ray] & SEEN_BITS, (hits[ray] >> 2) * (np.float64(HIT_UNIT) / RANGE)
-        for entry in range(DISTANCE):
-            frame[ray * RAY_SIZE + entry] = entry == seen
-        frame[ray * RAY_SIZE + DISTANCE] = share * (seen != SEES_NOTHING)
-    frame[VELOCITY], frame[VELOCITY + 1] = to_local(agent.velocity_x, agent.velocity_z, SIN[agent.yaw], COS[agent.yaw])
+        for entry in range(task.DISTANCE):
+            frame[ray * task.RAY_SIZE + entry] = entry == seen
+        frame[ray * task.RAY_SIZE + task.DISTANCE] = share * (seen != task.SEES_NOTHING)
+    aside, ahead = to_local(agent.velocity_x, agent.velocity_z, SIN[agent.yaw], COS[agent.yaw])
+    frame[task.VELOCITY], frame[task.VELOCITY + 1] = aside, ahead
 
 
 @kernel
@@ -90,7 +80,7 @@ def _cast_at_banana(game: World, slot: int, hits: np.ndarray) -> None:
     sin, cos, yaw = bananas.sin[slot], bananas.cos[slot], np.uint64(agent.yaw)
     x, z = to_local(F32(agent.x - bananas.x[slot]), F32(agent.z - bananas.z[slot]), sin, cos)
     width, length = F32(HALF_WIDTH), F32(HALF_LENGTH)
-    seen = SEES_YELLOW if slot < YELLOW_COUNT else SEES_BLUE
+    seen = task.SEES_YELLOW if slot < YELLOW_COUNT else task.SEES_BLUE
     for ray in range(LANES):
         along_x, along_z = to_local(RAY_SIN[yaw, ray], RAY_COS[yaw, ray], sin, cos)
         enters_x = (-math.copysign(width + radius, along_x) - x) / along_x

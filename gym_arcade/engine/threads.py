@@ -22,7 +22,7 @@ intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an
 # A tally has a cache line for each thread's share of the games: how many are claimed, and how many are done.
 CLAIMED, DONE, LINE = 0, 1, 8
 RUNS_A_SHARE = 8
-PATIENCE = 500_000  # spins: about a fifth of a millisecond
+MOST_SPINS = 500_000  # about a fifth of a millisecond
 
 
 def shared(work: Callable[..., None]) -> Callable[..., None]:
@@ -46,7 +46,7 @@ def shared(work: Callable[..., None]) -> Callable[..., None]:
                     pass
         else:
             # Wait here, without the GIL, until the next step has let go of it.
-            for _ in range(PATIENCE):
+            for _ in range(MOST_SPINS):
                 if _read(next_tally, CLAIMED):
                     break
 
@@ -54,7 +54,7 @@ def shared(work: Callable[..., None]) -> Callable[..., None]:
 
 
 class Threads:
-    """The calling thread and its helpers, which start on first use, and again after a fork or a copy."""
+    """The calling thread and its workers, which start on first use, and again after a fork or a copy."""
 
     def __init__(self, count: int, games: int) -> None:
         # Interpreted kernels hold the GIL, so more threads would only confuse a debugger.
@@ -71,7 +71,7 @@ class Threads:
             if inbox.empty():
                 inbox.put((take_part, (*job, thread, *args)))
         take_part(*job, 0, *args)
-        # Only now, so that no helper is left playing games if the first call is interrupted while it compiles.
+        # Only now, so that no worker is left playing games if the first call is interrupted while it compiles.
         if not started:
             self._start()
 
@@ -84,13 +84,13 @@ class Threads:
         self._inboxes = [SimpleQueue() for _ in range(self.count - 1)]
         weakref.finalize(self, _dismiss, self._inboxes)
         for inbox in self._inboxes:
-            threading.Thread(target=_help, args=(inbox,), name="gym_arcade", daemon=True).start()
+            threading.Thread(target=_work, args=(inbox,), name="gym_arcade", daemon=True).start()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self.count, self._games)
 
 
-def _help(inbox: SimpleQueue) -> None:
+def _work(inbox: SimpleQueue) -> None:
     for take_part, args in iter(inbox.get, None):
         take_part(*args)
 

@@ -20,7 +20,6 @@ from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
 from gym_arcade.engine.window import Window
-from gym_arcade.traits import Traits
 
 MAX_THREADS = 256
 
@@ -31,18 +30,17 @@ class _GameHolder:
     game_type: ClassVar[type[Game]]
     metadata: dict[str, Any]
     render_mode: str | None
-    traits: Traits
+    traits = Game.traits
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "game_type" in vars(cls) and "traits" not in vars(cls):
-            cls.traits = replace(cls.game_type.traits, action_names=cls.game_type.action_names)
+            cls.traits = replace(cls.game_type.traits, action_names=getattr(cls.game_type, "action_names", ()))
 
     def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
         checks.keywords(keywords, inspect.signature(self.game_type).parameters)
         self.game = game = self.game_type(**keywords)
-        if "traits" in vars(game):
-            self.traits = replace(game.traits, action_names=game.action_names)
+        self.traits = replace(vars(game).get("traits", self.traits), action_names=game.action_names)
         self.frame_stack = game.frame_stack
         self.render_mode = checks.render_mode(render_mode)
         self.metadata = {

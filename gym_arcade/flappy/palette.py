@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gym_arcade.engine import checks
-
-Colour = tuple[int, int, int]
+from gym_arcade.traits import Colour
 
 
 class Backdrop(NamedTuple):

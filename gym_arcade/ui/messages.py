@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_arcade.ui.theme import TEXT, Colour
+from gym_arcade.traits import Colour
+from gym_arcade.ui.theme import TEXT
 
 FRAMES_PER_SECOND = 30
 
@@ -80,20 +81,16 @@ class Content(NamedTuple):
     sound: np.ndarray | None = None
 
 
-class Timing(NamedTuple):
-    speed: float
-    ticks_per_second: float
-    added_delay: float
-    """Seconds of waiting for each tick."""
-
-
 class Update(NamedTuple):
     """Sent for every frame. The content is None if it has not changed."""
 
     content: Content | None
     hints: list[Hint]
-    timing: Timing
     paused: bool
+    speed: float
+    ticks_per_second: float
+    added_delay: float
+    """Seconds of waiting for each tick."""
 
 
 class Key(NamedTuple):

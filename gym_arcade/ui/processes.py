@@ -9,14 +9,14 @@ from typing import Any
 
 from gym_arcade.errors import ArcadeError
 
-HUNG_UP = (EOFError, ConnectionError)
+PIPE_CLOSED = (EOFError, ConnectionError)
 
 
 @contextmanager
-def child_process(target: Callable[..., None], *args: Any, patience: float = 1.0) -> Iterator[Connection]:
-    """Run `target(line, *args)` in a new process, and yield the line's other end.
+def child_process(target: Callable[..., None], *args: Any, timeout: float = 1.0) -> Iterator[Connection]:
+    """Run `target(pipe, *args)` in a new process, and yield the pipe's other end.
 
-    Hanging up tells it to finish. It is stopped if it has not done so within `patience` seconds.
+    Closing the pipe tells it to finish. It is stopped if it has not done so within `timeout` seconds.
     """
     context = multiprocessing.get_context("spawn")  # neither SDL nor torch survives a fork
     ours, theirs = context.Pipe()
@@ -29,24 +29,24 @@ def child_process(target: Callable[..., None], *args: Any, patience: float = 1.0
         yield ours
     finally:
         ours.close()
-        process.join(patience)
+        process.join(timeout)
         process.terminate()
         process.join()
 
 
-def tell(line: Connection, message: object) -> None:
-    """If the other end has hung up, reading will find that out, along with any last words."""
-    with suppress(*HUNG_UP):
-        line.send(message)
+def try_send(pipe: Connection, message: object) -> None:
+    """If the other end has closed, the next read will find that out, after any message that it left."""
+    with suppress(*PIPE_CLOSED):
+        pipe.send(message)
 
 
-def _serve(target: Callable[..., None], line: Connection, *args: Any) -> None:
-    """A mistake that the user can cure goes down the line."""
+def _serve(target: Callable[..., None], pipe: Connection, *args: Any) -> None:
+    """A mistake that the user can cure goes down the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command itself decides what Ctrl-C means
-    with suppress(*HUNG_UP):
+    with suppress(*PIPE_CLOSED):
         try:
-            target(line, *args)
-        except HUNG_UP:
+            target(pipe, *args)
+        except PIPE_CLOSED:
             raise
         except (ArcadeError, OSError) as error:
-            line.send(ArcadeError(str(error)))
+            pipe.send(ArcadeError(str(error)))

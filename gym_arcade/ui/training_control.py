@@ -14,7 +14,7 @@ from gym_arcade.ui.game_window import require_display
 from gym_arcade.ui.messages import Heading, Order, Status
 from gym_arcade.ui.modes.learning import Copy, open_learning
 from gym_arcade.ui.modes.mode import Opening, run_mode
-from gym_arcade.ui.processes import HUNG_UP, child_process, tell
+from gym_arcade.ui.processes import PIPE_CLOSED, child_process, try_send
 
 POLL_SECONDS, STATUS_SECONDS = 0.02, 0.25
 SLOWDOWN = 8
@@ -26,7 +26,7 @@ def watch_training(training: Training) -> Progress | None:
     settings, (mode, theirs) = training.settings, multiprocessing.Pipe()
     heading = Heading(f"Training {settings.name}", f"{settings.env}, seed {training.seed}", settings.traits().upright)
     opening = partial(open_learning, settings.to_json(), training.seed)
-    with mode, child_process(_open_window, heading, opening, theirs, patience=10) as window:
+    with mode, child_process(_open_window, heading, opening, theirs, timeout=10) as window:
         return TrainingControl(training, window, mode).run()
 
 
@@ -42,7 +42,7 @@ class TrainingControl:
 
     def __init__(self, training: Training, window: Connection, mode: Connection) -> None:
         self._training, self._window, self._mode = training, window, mode
-        self._lines = [window, mode]
+        self._pipes = [window, mode]
         self._order = Order.WAIT
         self._copy_wanted = self._finished = False
         self._points_sent = 0
@@ -83,7 +83,7 @@ class TrainingControl:
             while self._going_slowly() and (left := until - time.perf_counter()) > 0:
                 self._listen(min(left, STATUS_SECONDS))
         elif self._unseen_flock():
-            while self._going_slowly() and not self._copy_wanted and self._mode in self._lines:
+            while self._going_slowly() and not self._copy_wanted and self._mode in self._pipes:
                 self._listen(STATUS_SECONDS)
 
     def _going_slowly(self) -> bool:
@@ -92,15 +92,15 @@ class TrainingControl:
     def _unseen_flock(self) -> bool:
         return getattr(self._training.agent.learner, "generation", -1) > self._generation_shown
 
-    def _listen(self, patience: float) -> None:
-        ready = wait(self._lines, patience)
-        for line in [line for line in self._lines if line in ready]:
+    def _listen(self, timeout: float) -> None:
+        ready = wait(self._pipes, timeout)
+        for pipe in [pipe for pipe in self._pipes if pipe in ready]:
             try:
-                message = line.recv()
-            except HUNG_UP:
-                self._lines.remove(line)
-                message = Order.STOP if line is self._window else None
-            if line is self._mode:
+                message = pipe.recv()
+            except PIPE_CLOSED:
+                self._pipes.remove(pipe)
+                message = Order.STOP if pipe is self._window else None
+            if pipe is self._mode:
                 self._copy_wanted = True
             elif message is Order.STOP:
                 self._training.stop()
@@ -111,7 +111,7 @@ class TrainingControl:
         if self._copy_wanted:
             copy = Copy.of(self._training.agent.learner, self._finished)
             self._copy_wanted, self._generation_shown = False, copy.generation.number if copy.generation else -1
-            tell(self._mode, copy)
+            try_send(self._mode, copy)
 
     def _send_status(self, with_present: bool = False) -> None:
         """An early generation trains in less time than lies between the curve's points, so it needs one of its own."""
@@ -130,4 +130,4 @@ class TrainingControl:
             spec_of(training.settings.env).reward_threshold if training.settings.score_key is None else None,
             self._finished,
         )
-        tell(self._window, status)
+        try_send(self._window, status)

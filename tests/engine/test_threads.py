@@ -30,14 +30,14 @@ def test_survives_a_fork():
 
 
 @pytest.mark.parametrize("close", [True, False])
-def test_helpers_end_with_their_environment(close):
+def test_workers_end_with_their_environment(close):
     before = set(threading.enumerate())
     envs = stepped()
-    (helper,) = set(threading.enumerate()) - before
+    (worker,) = set(threading.enumerate()) - before
     if close:
         envs.close()
     else:
         del envs
         gc.collect()
-    helper.join(30)
-    assert not helper.is_alive()
+    worker.join(30)
+    assert not worker.is_alive()

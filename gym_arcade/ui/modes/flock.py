@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gym_arcade.agents.flappy.base import begin
 from gym_arcade.agents.flappy.genomes import INPUTS, urge
 from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.records import fields_of
-from gym_arcade.flappy.rules import advance, start
+from gym_arcade.flappy.rules import advance
 from gym_arcade.flappy.six_features import observe
 
 LAGS = (0, 3, 6, 9, 12)  # ticks
@@ -21,8 +22,7 @@ class Flock:
     def __init__(self, population: np.ndarray, game: np.ndarray, rules: np.ndarray) -> None:
         self.population, self._rules = population, rules
         first = game.copy()
-        first["status"] = 0
-        start(first[0], rules[0])
+        begin(first, rules)
         self.states = first.repeat(len(population))
         self.features = np.empty((len(population), INPUTS), np.float32)
         self.flying = np.arange(len(population))

@@ -21,7 +21,7 @@ from gym_arcade.ui.modes.episodes import drawing_keywords
 from gym_arcade.ui.modes.flock import Flock
 from gym_arcade.ui.modes.mode import Mode
 from gym_arcade.ui.modes.watching import Watching
-from gym_arcade.ui.processes import HUNG_UP
+from gym_arcade.ui.processes import PIPE_CLOSED
 from gym_arcade.ui.theme import BLUE, YELLOW
 
 COPY_SECONDS = 1.0
@@ -58,7 +58,7 @@ class Feed:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        with suppress(*HUNG_UP):
+        with suppress(*PIPE_CLOSED):
             while True:
                 self._arrived.put(self._run.recv())
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 
-from gym_arcade.ui.messages import FRAMES_PER_SECOND, Content, Hint, Key, Order, Timing, Update
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Content, Hint, Key, Order, Update
 
 SPEEDS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 1.5, 2, 4, 8, 32, math.inf)
 ACCELERATED = 4
@@ -36,7 +36,7 @@ Opening = Callable[..., AbstractContextManager[Mode]]
 
 
 def run_mode(window: Connection, opening: Opening, *args: Connection) -> None:
-    """Run a mode until the window hangs up."""
+    """Run a mode until the window closes."""
     with opening(*args) as mode:
         FrameLoop(mode, window).run()
 
@@ -98,7 +98,7 @@ class FrameLoop:
             self._rates = self._ticks / elapsed, self._slept / self._ticks if self._ticks else 0.0
             self._count_afresh()
         content = self._mode.content() if self._stale else None
-        self._window.send(Update(content, self._hints, Timing(SPEEDS[self._speed_index], *self._rates), self._paused))
+        self._window.send(Update(content, self._hints, self._paused, SPEEDS[self._speed_index], *self._rates))
         self._stale, self._sending = False, time.perf_counter() - began
 
     def _count_afresh(self) -> None:

@@ -76,9 +76,9 @@ class Race(Mode):
         self._best = 0
         self._reset()
         # Compile now, and not in mid-flight.
-        rehearsal = Runner(self._env.unwrapped.states, course.game.rules)
-        rehearsal.tick(False)
-        rehearsal.revive()
+        warm_up = Runner(self._env.unwrapped.states, course.game.rules)
+        warm_up.tick(False)
+        warm_up.revive()
         self._env.step(self._action)
         self._reset()
 

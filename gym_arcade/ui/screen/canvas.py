@@ -8,7 +8,8 @@ import numpy as np
 from PIL import ImageFont
 
 from gym_arcade.engine.window import load_pygame
-from gym_arcade.ui.theme import BACKGROUND, TEXT, Colour
+from gym_arcade.traits import Colour
+from gym_arcade.ui.theme import BACKGROUND, TEXT
 
 pygame = load_pygame()
 OVERSAMPLING = 3

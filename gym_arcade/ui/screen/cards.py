@@ -1,6 +1,5 @@
 """The cards beside the picture."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,8 @@ def _natural_height(card: Card) -> float:
 
 
 def _draw(canvas: Canvas, card: Card, box: Box) -> None:
-    _PAINTERS[type(card)](canvas, card, draw_blank(canvas, card.title, box))
+    painters: Any = {Figures: _figures, Bars: _bars, Frames: _frames, Rays: _rays, Controls: _controls}
+    painters[type(card)](canvas, card, draw_blank(canvas, card.title, box))
 
 
 def _rows(box: Box, count: int, tallest: float = ROW) -> list[Box]:
@@ -109,12 +109,3 @@ def _controls(canvas: Canvas, card: Controls, box: Box) -> None:
     for hint, place in zip(card.hints, places, strict=False):
         x = draw_keys(canvas, hint.keys, place.x, place.centre[1], card.held)
         canvas.text(hint.meaning, x + 5, place.centre[1], 14)
-
-
-_PAINTERS: dict[type, Callable[[Canvas, Any, Box], None]] = {
-    Figures: _figures,
-    Bars: _bars,
-    Frames: _frames,
-    Rays: _rays,
-    Controls: _controls,
-}

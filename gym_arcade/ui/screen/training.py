@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from gym_arcade.errors import ArcadeError
 from gym_arcade.runs.report.numbers import duration
+from gym_arcade.traits import Colour
 from gym_arcade.ui.messages import Banner, Content, Heading, Order, Status
-from gym_arcade.ui.processes import HUNG_UP, tell
+from gym_arcade.ui.processes import PIPE_CLOSED, try_send
 from gym_arcade.ui.screen.canvas import Box, pygame
 from gym_arcade.ui.screen.cards import GAP, draw_row
 from gym_arcade.ui.screen.chart import Series, draw_chart
 from gym_arcade.ui.screen.window import FOOTER, UPRIGHT_PICTURE, GameWindow
-from gym_arcade.ui.theme import BACKGROUND, BLUE, CARD, FAINT, GREEN, MUTED, RED, TRACK, YELLOW, Colour
+from gym_arcade.ui.theme import BACKGROUND, BLUE, CARD, FAINT, GREEN, MUTED, RED, TRACK, YELLOW
 
 BUTTON_WIDTH = 124
 
@@ -39,19 +40,19 @@ class TrainingWindow(GameWindow):
     def _page_width(self) -> int:
         return 1240
 
-    def _receive(self, patience: float) -> bool:
+    def _receive(self, timeout: float) -> bool:
         try:
             while self._run.poll():
                 self._status = status = self._run.recv()
                 self._training_scores += status.training_scores
                 self._evaluation_scores += status.evaluation_scores
-        except HUNG_UP:
+        except PIPE_CLOSED:
             self._open = False
         if self._failed:
-            time.sleep(patience)
+            time.sleep(timeout)
             return False
         try:
-            return super()._receive(patience)
+            return super()._receive(timeout)
         except ArcadeError as error:  # a game that cannot be shown can still be trained on
             print(f"warning: cannot show the game: {error}", flush=True, file=sys.stderr)
             self._content, self._failed = Content(None, [], Banner("No picture", "The terminal says why")), True
@@ -77,8 +78,8 @@ class TrainingWindow(GameWindow):
             super()._handle(event)
         elif (button := self._buttons()[index]).enabled:
             self._order = button.order
-            tell(self._run, button.order)
-            tell(self._mode, button.order)
+            try_send(self._run, button.order)
+            try_send(self._mode, button.order)
 
     def _draw_parts(self) -> None:
         body, status = self._body, self._status
@@ -91,7 +92,7 @@ class TrainingWindow(GameWindow):
         self._draw_content(picture, cards, draw_row)
         self._draw_part(progress, self._draw_progress, status, self._order)
         footer = Box(0, body.bottom, self._button_row.x, FOOTER)
-        self._draw_part(footer, self._draw_footer, self._hints)
+        self._draw_part(footer, self._draw_footer, self._update.hints)
         hovered = self._button_under(pygame.mouse.get_pos())
         self._draw_part(self._button_row, self._draw_buttons, self._buttons(), hovered)
 

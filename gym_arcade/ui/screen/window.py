@@ -10,8 +10,8 @@ from typing import Any
 
 from gym_arcade.engine.window import Window
 from gym_arcade.errors import ArcadeError
-from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Content, Heading, Hint, Key, Timing, Update
-from gym_arcade.ui.processes import HUNG_UP, tell
+from gym_arcade.ui.messages import FRAMES_PER_SECOND, Banner, Content, Heading, Hint, Key, Update
+from gym_arcade.ui.processes import PIPE_CLOSED, try_send
 from gym_arcade.ui.screen.canvas import Box, Canvas, pygame
 from gym_arcade.ui.screen.cards import GAP, RADIUS, draw_column
 from gym_arcade.ui.screen.keycaps import draw_hints
@@ -33,10 +33,8 @@ class GameWindow:
         self._body = self._page.inset(MARGIN, HEADER, MARGIN, FOOTER)
         self._content: Content | None = None
         self._contents = 0
-        self._hints: list[Hint] = []
-        self._timing = Timing(1, 0, 0)
-        self._paused = self._muted = False
-        self._open = True
+        self._update = Update(None, [], False, 1, 0, 0)
+        self._open, self._muted = True, False
         self._speaker = Window(self._title, FRAMES_PER_SECOND)
         self._frame_times: deque[float] = deque(maxlen=FRAMES_PER_SECOND + 1)
         self._drawn: dict[Box, Any] = {}
@@ -61,7 +59,7 @@ class GameWindow:
         return 800 if self._upright else 1240
 
     def _wait_for_frame(self) -> None:
-        """The mode sets the beat. While it loads or stalls, the window keeps its own."""
+        """Wait for the mode's next frame. While it loads or stalls, the window draws at its own rate."""
         due = self._frame_times[-1] + (1.5 if self._content else 1) / FRAMES_PER_SECOND
         while True:
             for event in pygame.event.get():
@@ -70,21 +68,21 @@ class GameWindow:
             if self._receive(min(max(left, 0), LISTENING_SECONDS)) or left <= LISTENING_SECONDS:
                 return
 
-    def _receive(self, patience: float) -> bool:
+    def _receive(self, timeout: float) -> bool:
         """Take all that the mode has sent, and tell whether there was any."""
         heard = False
         try:
-            while self._mode.poll(0 if heard else patience):
+            while self._mode.poll(0 if heard else timeout):
                 message, heard = self._mode.recv(), True
                 if isinstance(message, ArcadeError):
                     raise message
                 self._take(message)
-        except HUNG_UP:
+        except PIPE_CLOSED:
             raise ArcadeError("the game stopped unexpectedly; the cause may be printed above") from None
         return heard
 
     def _take(self, update: Update) -> None:
-        content, self._hints, self._timing, self._paused = update
+        self._update, content = update, update.content
         if content is not None:
             self._content, self._contents = content, self._contents + 1
             if content.sound is not None and not self._muted:
@@ -98,7 +96,7 @@ class GameWindow:
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_m:
             self._muted = not self._muted
         elif event.type in (pygame.KEYDOWN, pygame.KEYUP) and self._content:
-            tell(self._mode, Key(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
+            try_send(self._mode, Key(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
 
     def _draw_frame(self) -> None:
         self._frame_times.append(time.perf_counter())
@@ -121,20 +119,20 @@ class GameWindow:
         width = UPRIGHT_PICTURE if self._upright else 840
         picture, cards = self._body.columns([width, self._body.width - width - GAP], GAP)
         self._draw_content(picture, cards, draw_column)
-        self._draw_part(Box(0, self._body.bottom, self._page.width, FOOTER), self._draw_footer, self._hints)
+        self._draw_part(Box(0, self._body.bottom, self._page.width, FOOTER), self._draw_footer, self._update.hints)
 
     def _draw_content(self, picture: Box, cards: Box, arrange: Callable[..., None]) -> None:
         if (content := self._content) is None:
             self._draw_part(picture, self._draw_loading, time.perf_counter())
             self._draw_part(cards, lambda box: self._canvas.fill(box, CARD, RADIUS))
         else:
-            banner = Banner("Paused", "P goes on") if self._paused else content.banner
+            banner = Banner("Paused", "P goes on") if self._update.paused else content.banner
             self._draw_part(picture, lambda box, *_: self._draw_picture(box, content, banner), self._contents, banner)
             self._draw_part(cards, lambda box, _: arrange(self._canvas, content.cards, box), self._contents)
 
     def _gauges(self) -> list[tuple[str, str]]:
         """They hold still for half a second, to be legible."""
-        times, (speed, ticks, delay) = self._frame_times, self._timing
+        times, (*_, speed, ticks, delay) = self._frame_times, self._update
         if len(times) < 3 or int(2 * times[-1]) != int(2 * times[-2]):
             self._frames_per_second = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
         return [
