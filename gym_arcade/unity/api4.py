@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
+from typing_extensions import dataclass_transform
 
 from gym_arcade.errors import needs_extra
 
@@ -22,15 +23,20 @@ RESET = 1
 FLOAT = np.dtype("<f4")
 
 
-@dataclass
-class Resolution(BaseMessage):
+@dataclass_transform(field_specifiers=(field,))
+class Message(BaseMessage):
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(cls)
+
+
+class Resolution(Message):
     width: Annotated[int, Field(1)] = 0
     height: Annotated[int, Field(2)] = 0
     grey: Annotated[bool, Field(3)] = False
 
 
-@dataclass
-class Brain(BaseMessage):
+class Brain(Message):
     observation_size: Annotated[int, Field(1)] = 0
     stacked: Annotated[int, Field(2)] = 0
     action_size: Annotated[int, Field(3)] = 0
@@ -39,14 +45,12 @@ class Brain(BaseMessage):
     name: Annotated[str, Field(8)] = ""
 
 
-@dataclass
-class Hello(BaseMessage):
+class Hello(Message):
     version: Annotated[str, Field(2)] = ""
     brains: Annotated[list[Brain], Field(5)] = field(default_factory=list)
 
 
-@dataclass
-class AgentInfo(BaseMessage):
+class AgentInfo(Message):
     observation: Annotated[bytes, Field(1)] = b""
     images: Annotated[list[bytes], Field(2)] = field(default_factory=list)
     reward: Annotated[float, Field(7)] = 0.0
@@ -54,82 +58,70 @@ class AgentInfo(BaseMessage):
     max_step_reached: Annotated[bool, Field(9)] = False
 
 
-@dataclass
-class AgentInfos(BaseMessage):
+class AgentInfos(Message):
     agents: Annotated[list[AgentInfo], Field(1)] = field(default_factory=list)
 
 
-@dataclass
-class BrainAgents(BaseMessage):
+class BrainAgents(Message):
     value: Annotated[AgentInfos, Field(2)] = field(default_factory=AgentInfos)
 
 
-@dataclass
-class RLOutput(BaseMessage):
+class RLOutput(Message):
     global_done: Annotated[bool, Field(1)] = False
     brains: Annotated[list[BrainAgents], Field(2)] = field(default_factory=list)
 
 
-@dataclass
-class Output(BaseMessage):
+class Output(Message):
     report: Annotated[RLOutput, Field(1)] = field(default_factory=RLOutput)
     hello: Annotated[Hello, Field(2)] = field(default_factory=Hello)
 
 
-@dataclass
-class AgentAction(BaseMessage):
+class AgentAction(Message):
     values: Annotated[bytes, Field(1)]
 
 
-@dataclass
-class AgentActions(BaseMessage):
+class AgentActions(Message):
     actions: Annotated[list[AgentAction], Field(1)]
 
 
-@dataclass
-class BrainActions(BaseMessage):
+class BrainActions(Message):
     brain: Annotated[str, Field(1)]
     value: Annotated[AgentActions, Field(2)]
 
 
-@dataclass
-class RLInput(BaseMessage):
+class RLInput(Message):
     brains: Annotated[list[BrainActions], Field(1)] = field(default_factory=list)
     is_training: Annotated[bool | None, Field(3)] = None
     command: Annotated[int | None, Field(4)] = None
 
 
-@dataclass
-class Seed(BaseMessage):
+class Seed(Message):
     seed: Annotated[int, Field(1)]
 
 
-@dataclass
-class Input(BaseMessage):
+class Input(Message):
     order: Annotated[RLInput | None, Field(1)] = None
     seed: Annotated[Seed | None, Field(2)] = None
 
 
-@dataclass
-class Header(BaseMessage):
+class Header(Message):
     status: Annotated[int, Field(1)] = 0
 
 
-@dataclass
-class Message(BaseMessage):
+class UnityMessage(Message):
     header: Annotated[Header, Field(1)] = field(default_factory=Header)
     output: Annotated[Output | None, Field(2)] = None  # the player's
     input: Annotated[Input | None, Field(3)] = None  # ours
 
 
 def seed_reply(seed: int) -> bytes:
-    return bytes(Message(Header(OK), input=Input(seed=Seed(seed))))
+    return bytes(UnityMessage(Header(OK), input=Input(seed=Seed(seed))))
 
 
 def reset_reply(training: bool) -> bytes:
-    return bytes(Message(Header(OK), input=Input(RLInput(is_training=training, command=RESET))))
+    return bytes(UnityMessage(Header(OK), input=Input(RLInput(is_training=training, command=RESET))))
 
 
 def step_reply(brain: str, action: int, training: bool) -> bytes:
     actions = AgentActions([AgentAction(np.array(action, FLOAT).tobytes())])
-    return bytes(Message(Header(OK), input=Input(RLInput([BrainActions(brain, actions)], training))))
+    return bytes(UnityMessage(Header(OK), input=Input(RLInput([BrainActions(brain, actions)], training))))

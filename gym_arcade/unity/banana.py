@@ -36,6 +36,8 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
     traits = replace(TRAITS, costs_process=True, copies=4, own_window=True)
+    _brain: api4.Brain
+    _seeded: bool
 
     def __init__(
         self,
@@ -109,14 +111,13 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     def _launch(self, headless: bool) -> None:
         """Start a player and hear what it is. It then waits for its seed."""
         self._player = Player(self._executable, API4, headless, self._timeout)
-        self._headless: bool = headless
-        self._seeded: bool = False
+        self._headless, self._seeded = headless, False
         hello = self._read(self._player.exchange()).hello
         if hello.version != api4.VERSION:
             raise self._player.failure(f"speaks {hello.version!r}, not {api4.VERSION}; use Udacity's Banana build")
         if len(hello.brains) != 1 or not _is_banana(hello.brains[0]):
             raise self._player.failure(f"is not one of Udacity's Banana builds: its brains are {hello.brains}")
-        self._brain: api4.Brain = hello.brains[0]
+        self._brain = hello.brains[0]
 
     def _suit_build(self, no_graphics: bool | None) -> None:
         """Only the player can say whether it has a camera."""
@@ -143,14 +144,22 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
 
     def _read(self, data: bytes) -> api4.Output:
         with self._player.blamed(f"sent a message that is not {api4.VERSION}"):
-            message = api4.Message.loads(data)
+            message = api4.UnityMessage.loads(data)
         if message.header.status != api4.OK:
             raise self._player.failure(f"quit, with status {message.header.status}")
         return message.output or api4.Output()
 
     def _frame(self, agent: api4.AgentInfo) -> np.ndarray:
         with self._player.blamed("sent an observation that cannot be read"):
-            return _picture(agent.images[0]) if self._brain.cameras else _vector(agent.observation)
+            if self._brain.cameras:
+                image = Image.open(io.BytesIO(agent.images[0]), formats=("JPEG", "PNG"))
+                if image.size != (SIDE, SIDE):
+                    raise ValueError(f"its size is {image.size}")
+                return np.asarray(image.convert("RGB")).transpose(2, 0, 1)
+            values = np.frombuffer(agent.observation, api4.FLOAT).reshape(SPACE.shape)
+            if np.isnan(values).any():
+                raise ValueError("it holds NaN")
+            return values.clip(SPACE.low, SPACE.high)
 
 
 class BananaUnityVectorEnv(SyncVectorEnv):
@@ -169,20 +178,6 @@ class BananaUnityVectorEnv(SyncVectorEnv):
         limit, mode = checks.max_episode_steps(max_episode_steps), checked_mode(autoreset_mode)
         super().__init__([lambda: TimeLimit(BananaUnityEnv(**keywords), limit)] * count, autoreset_mode=mode)
         self.traits = traits_of(self.envs[0])
-
-
-def _picture(file: bytes) -> np.ndarray:
-    image = Image.open(io.BytesIO(file), formats=("JPEG", "PNG"))
-    if image.size != (SIDE, SIDE):
-        raise ValueError(f"its size is {image.size}")
-    return np.asarray(image.convert("RGB")).transpose(2, 0, 1)
-
-
-def _vector(floats: bytes) -> np.ndarray:
-    values = np.frombuffer(floats, api4.FLOAT).reshape(SPACE.shape)
-    if np.isnan(values).any():
-        raise ValueError("it holds NaN")
-    return values.clip(SPACE.low, SPACE.high)
 
 
 def _is_banana(brain: api4.Brain) -> bool:

@@ -26,7 +26,7 @@ def test_our_replies_are_unitys_bytes():
 
 
 def test_we_read_unitys_hello():
-    hello = api4.Message.loads(UNITY["hello"]).output.hello
+    hello = api4.UnityMessage.loads(UNITY["hello"]).output.hello
     assert hello == api4.Hello("API-4", [api4.Brain(37, 1, 4, [], api4.DISCRETE, "BananaBrain")])
 
 
@@ -35,7 +35,7 @@ def test_we_read_unitys_hello():
     [("observation", 0.0, False, 7.8105), ("rewarded", -1.0, False, 10.5167), ("last", 1.0, True, 0.0)],
 )
 def test_we_read_unitys_reports_and_the_stand_in_writes_them(name, reward, done, speed):
-    report = api4.Message.loads(UNITY[name]).output.report
+    report = api4.UnityMessage.loads(UNITY[name]).output.report
     (agent,) = report.brains[0].value.agents
     values = struct.unpack("<37f", agent.observation)
     assert (agent.reward, agent.done, agent.max_step_reached, report.global_done) == (reward, done, done, done)

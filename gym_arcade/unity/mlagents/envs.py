@@ -117,7 +117,8 @@ class MLAgentsVectorEnv(AutoresetVectorEnv):
         self._started, self._finals = True, {}
         rewards, (terminated, truncated) = np.zeros(self.num_envs), np.zeros((2, self.num_envs), bool)
         for i, slot in enumerate(self._slots()):
-            ending = slot.take_ending()
+            # An ending is held until the next episode has an observation, so that any autoreset mode has one to show.
+            ending, slot.ending = (slot.ending, None) if slot.acting else (None, slot.ending)
             if ending and not restart[i]:
                 self._finals[i], rewards[i], terminated[i], truncated[i] = ending
             elif not restart[i]:

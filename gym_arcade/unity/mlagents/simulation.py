@@ -43,11 +43,6 @@ class AgentSlot:
         reward, self.reward = self.reward, 0.0
         return reward
 
-    def take_ending(self) -> Ending | None:
-        """An ending is held until the next episode has an observation, so that any autoreset mode has one to show."""
-        ending, self.ending = (self.ending, None) if self.acting else (None, self.ending)
-        return ending
-
     def end(self, observation: Any, reward: float, interrupted: bool) -> None:
         self.ending = observation, self.take_reward() + reward, not interrupted, interrupted
         self.playing = self.acting = False
@@ -116,12 +111,10 @@ class Simulation:
         self._connection.step()
         self._await_decision(stop_if_empty=True)
 
-    def close(self) -> None:
-        self._connection.player.close()
-
     def _launch(self, seed: int | None) -> None:
         time_scale = self.time_scale or (1 if self.render_mode == "human" else TRAINING_TIME_SCALE)
         player = Player(self._executable, MLAGENTS, self.no_graphics, self.timeout, self.arguments)
+        self.close = player.close
         self._connection = Connection(player, player_seed(seed), time_scale, self.parameters)
 
     def _choose_behavior(self) -> str:
