@@ -67,7 +67,7 @@ def test_spaces_and_stacks_are_those_of_the_built_in_game(opened, tmp_path, visu
         simulated = gymnasium.make(f"gym_arcade/{built_in}", frame_stack=depth)
         assert (env.observation_space, env.action_space) == (simulated.observation_space, simulated.action_space)
         assert env.unwrapped.frame_stack == depth
-        assert traits_of(env) == replace(traits_of(simulated), costs_process=True, copies=4)
+        assert traits_of(env) == replace(traits_of(simulated), costs_process=True, copies=4, own_window=True)
     assert traits_of(opened(ID, build, num_envs=1)) == traits_of(plain)
 
 
