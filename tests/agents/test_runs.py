@@ -66,6 +66,30 @@ def test_a_finished_run_refills_its_replay_before_it_learns_again(kind, buffer_s
     assert resumed.agent.model._n_updates - before._n_updates in (7, 8)  # The step that stops a run earns none.
 
 
+def rate_of(run):
+    return run.agent.model.policy.optimizer.param_groups[0]["lr"]
+
+
+@pytest.mark.parametrize(("kind", "updates_per_step"), [("ppo", 1 / 32), ("dqn", 0.05), ("qrdqn", 0.05)])
+def test_a_fallen_learning_rate_climbs_back_gradually(kind, updates_per_step, tmp_path):
+    settings = small(kind, agent=changed(kind, learning_rate=0.01, final_learning_rate=0))
+    first = Training(settings, 1, tmp_path)
+    first.run()
+    Training.resume(tmp_path, replace(settings, steps=10**6)).run(stop_at(960))
+    resumed = Training.resume(tmp_path)
+    resumed.run(stop_at(1284))
+    climbed = 0.01 * 640 * updates_per_step / 1000
+    assert rate_of(resumed) == pytest.approx(rate_of(first) + climbed, rel=0.1)
+
+
+def test_an_interruption_leaves_a_falling_learning_rate_on_its_schedule(tmp_path):
+    agent = changed("dqn", learning_rate=0.01, final_learning_rate=0)
+    Training(small("dqn", agent=agent), 1, tmp_path).run(stop_at(100))
+    resumed = Training.resume(tmp_path)
+    resumed.run(stop_at(324))
+    assert rate_of(resumed) == pytest.approx(0.005)
+
+
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_a_resume_restores_torchs_random_state(kind, tmp_path, monkeypatch):
     Training(small(kind), 1, tmp_path).run(lambda run: (torch.rand(1), stop_at(100)(run)))

@@ -29,6 +29,9 @@ class PPOLearner(SB3Learner):
         policy["activation_fn"] = getattr(torch.nn, policy["activation_fn"])
         policy["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
 
+    def updates_per_step(self) -> float:
+        return self.model.n_epochs / min(self.model.batch_size, self.model.n_steps * self.model.n_envs)
+
     def _setup_model(self) -> None:
         model, space = self.model, self.spaces.observation
         if model.env is not None:
@@ -62,6 +65,9 @@ class _ReplayLearner(SB3Learner):
         arguments.setdefault("train_freq", 1)
         if arguments.get("exploration_decay") is not None or "exploration_fraction" in arguments:
             del arguments["exploration_steps"]
+
+    def updates_per_step(self) -> float:
+        return self.settings.replay_ratio
 
     def train(self, report: Report) -> None:
         if all(report(self.steps, []) for _ in self.model.refill()):

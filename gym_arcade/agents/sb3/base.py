@@ -11,12 +11,13 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
-from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.utils import LinearSchedule, update_learning_rate
 from stable_baselines3.common.vec_env import VecTransposeImage
 
-from gym_arcade.agents.arrays import Arrays, all_finite, from_array, prefixed, require_like, section
+from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
 from gym_arcade.agents.device import choose_device, explaining_lack_of_memory, require_memory
 from gym_arcade.agents.extractors import Standardized
+from gym_arcade.agents.fields import Amount, checked
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
 from gym_arcade.agents.settings import NetworkSettings, Part
 from gym_arcade.agents.vec_env import make_vec_env
@@ -26,6 +27,7 @@ from gym_arcade.errors import ArcadeError, InvalidInput
 
 DIVERGED = "the network has diverged; look for NaN in observations and rewards, or lower learning_rate"
 PLAYING_BYTES, TRAINING_BYTES = 4, 16  # for each weight: itself, and then its gradient and two moments
+WARM_UP_UPDATES = 1000  # about as many as Adam's second moments remember
 WIDE_LAYER = 512  # units, from which arithmetic outweighs the cost of calling a GPU
 
 
@@ -44,6 +46,9 @@ class SB3Learner(Learner):
     @abstractmethod
     def adapt(self, arguments: dict[str, Any]) -> None:
         """Change the algorithm's keywords, which are the settings, where the two differ."""
+
+    @abstractmethod
+    def updates_per_step(self) -> float: ...
 
     def has_large_cnn(self) -> bool:
         return self.sees_images
@@ -139,6 +144,7 @@ class SB3Learner(Learner):
 
     def training_state(self, with_replay: bool) -> Arrays:
         state = super().training_state(with_replay) | {"torch_random": torch.get_rng_state().numpy()}
+        state["learning_rate"] = as_array(self.model.policy.optimizer.param_groups[0]["lr"])
         for index, moments in self.model.policy.optimizer.state_dict()["state"].items():
             state |= prefixed(f"optimizer.{index}", _arrays(moments))
         return state
@@ -157,6 +163,17 @@ class SB3Learner(Learner):
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
         self.model.num_timesteps = checks.whole("steps", from_array(state["steps"]), 0)
         torch.set_rng_state(torch.tensor(state["torch_random"]))
+        first, final = self.settings.learning_rate, self.settings.final_learning_rate
+        if final is not None and final < first:
+            rate = from_array(state.get("learning_rate", as_array(final)))  # Older checkpoints lack it.
+            self._warm_up_from(checked("learning_rate", rate, Amount))
+
+    def _warm_up_from(self, rate: float) -> None:
+        """More steps stretch a falling rate's schedule. Climb back to it gradually: a jump undoes what was learned."""
+        schedule, start = self.model.lr_schedule, 1 - self.steps / self.task.steps
+        slope = self.settings.learning_rate * self.task.steps * self.updates_per_step() / WARM_UP_UPDATES
+        self.model.lr_schedule = lambda remaining: min(schedule(remaining), rate + slope * (start - remaining))
+        update_learning_rate(self.model.policy.optimizer, rate)
 
     @contextmanager
     def working(self) -> Iterator[None]:
