@@ -38,6 +38,7 @@ def parse_baseline(command: str, baseline: Settings, args: Sequence[str], option
     early = peek(args)
     moved = baseline.on(early.env or baseline.env, parse_pairs(early.env_kwargs))
     settings, options = parse_settings(command, moved, args, options)
+    settings.agent.require_used(moved.agent)
     before, adapted, after = baseline.flat(), moved.flat(), settings.flat()
     changes = [name for name in before if before[name] != adapted.get(name) == after.get(name) and name != "env"]
     if changes and settings.env != baseline.env:

@@ -102,6 +102,7 @@ def test_settings_can_be_overridden_and_flappys_own_do_not_follow(capsys):
         ("train flappy-dqn --agent.gamma 3", "gamma cannot be 3"),
         ("train flappy-qtable --device cuda", "only on the CPU"),
         ("eval flappy-qtable --device cuda", "only on the CPU"),
+        ("train flappy-dqn --agent.mask-probability 0.9", "no effect while n_heads is 1"),
         ("train missing.py", "not a Python script"),
         ("train flappy-qtable --env Banana-v0", "plays only"),
         ("train flappy-ppo --env Nothing-v0", "Nothing"),
