@@ -42,8 +42,9 @@ def make(env_id: str, games: int | None = None, **keywords: Any) -> Any:
     return maker(qualified(env_id), **keywords)
 
 
-def rendering(env: Any) -> Any:
-    """Make a single or vector environment draw a frame before each step."""
+def rendering(maker: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    """A single or vector environment from `maker` that draws a frame before each step."""
+    env = maker(*args, render_mode="rgb_array", **keywords)
     step = env.step
     env.step = lambda action: (env.render(), step(action))[1]
     return env
@@ -68,8 +69,8 @@ def median_rates(jobs: dict[str, Job], seconds: float) -> dict[str, float]:
 
 def _stepping(env: Any, chances: tuple[float, ...] | None) -> Job:
     single, games = isinstance(env, gymnasium.Env), getattr(env, "num_envs", 1)
-    space: Any = getattr(env, "single_action_space", env.action_space)
-    pool = np.random.default_rng(0).choice(space.n, (ACTION_POOL // games, games), p=chances)
+    count = getattr(env, "single_action_space", env.action_space).n
+    pool = np.random.default_rng(0).choice(count, (ACTION_POOL // games, games), p=chances)
     actions = cycle(pool.ravel().tolist() if single else list(pool))
 
     def play_single(calls: int) -> int:

@@ -30,15 +30,14 @@ def built_in_ids() -> Iterator[str]:
 
 def flappy(seconds: float) -> Iterator[Figure]:
     """Beside flappy-bird-gymnasium, where that is installed."""
-    features: dict[str, Any] = {"use_lidar": False}
-    drawn: dict[str, Any] = features | {"render_mode": "rgb_array"}
+    drawing = partial(rendering, use_lidar=False)
     pixels = _cases("pixels", "FlappyBirdPixels-v0", 64, True) + _cases("pixels", "FlappyBirdPixels-v0", 256, True)[1:]
-    races = [
-        (partial(_peer, **features), _cases("12 features", "FlappyBird-v0", 4096, **features)),
+    races: list[tuple[Any, list[Case]]] = [
+        (partial(_peer, use_lidar=False), _cases("12 features", "FlappyBird-v0", 4096, use_lidar=False)),
         (None, _cases("6 features", "FlappyBirdFeatures-v0", 4096)),
         (_peer, _cases("lidar", "FlappyBird-v0", 256, threads=True)),
-        (lambda: _greyed(_peer(**drawn)), pixels),
-        (lambda: rendering(_peer(**drawn)), [Case("rgb_array", lambda: rendering(make("FlappyBird-v0", **drawn)))]),
+        (lambda: _greyed(_peer(use_lidar=False, render_mode="rgb_array")), pixels),
+        (partial(drawing, _peer), [Case("rgb_array", partial(drawing, make, "FlappyBird-v0"))]),
     ]
     for peer, cases in races:
         if peer and find_spec(PEER):

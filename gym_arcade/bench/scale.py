@@ -35,7 +35,7 @@ def wrapped(seconds: float) -> Iterator[Figure]:
     for env_id in built_in_ids():
         yield from _by_size(f"{env_id}, stacking wrapper", partial(_stacked, env_id), SIZES, seconds)
     for env_id in ("FlappyBirdFeatures-v0", "Banana-v0"):  # a game's ids all draw the same picture
-        yield from _by_size(f"{env_id}, rendering", partial(_rendered, env_id), SIZES[:-1], seconds)
+        yield from _by_size(f"{env_id}, rendering", partial(rendering, make, env_id), SIZES[:-1], seconds)
 
 
 def for_sb3(seconds: float) -> Iterator[Figure]:
@@ -45,10 +45,6 @@ def for_sb3(seconds: float) -> Iterator[Figure]:
 
 def _stacked(env_id: str, games: int | None) -> Any:
     return (VectorFrameStack if games else FrameStack)(make(env_id, games, frame_stack=1), STACK)
-
-
-def _rendered(env_id: str, games: int | None) -> Any:
-    return rendering(make(env_id, games, render_mode="rgb_array"))
 
 
 def _by_size(name: str, maker: Callable[..., Any], sizes: Sequence[int | None], seconds: float) -> Iterator[Figure]:

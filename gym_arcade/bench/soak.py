@@ -34,9 +34,9 @@ def figures(seconds: float) -> Iterator[Figure]:
 def soak(env_id: str, games: int, steps: int, **keywords: Any) -> tuple[int, float]:
     """How many observations left their space, and how much the peak of memory grew after the first hundredth."""
     with closing(make(env_id, games, **keywords)) as envs:
-        space = envs.single_observation_space
+        space, count = envs.single_observation_space, envs.single_action_space.n
         # Each game has its own habits: equal chances would kill every bird the same way, and leave agents in place.
-        random, count = np.random.default_rng(0), envs.single_action_space.n
+        random = np.random.default_rng(0)
         pool = np.column_stack([random.choice(count, ACTION_POOL, p=p) for p in random.dirichlet([0.5] * count, games)])
         envs.reset(seed=0)
         calls, strays, settled = -(-steps // games), 0, 0.0

@@ -54,7 +54,7 @@ def test_every_interface_and_command_is_timed(monkeypatch):
 
 
 def test_rendering_draws_a_frame_for_each_step(monkeypatch):
-    env, frames = figures.rendering(gymnasium.make("CartPole-v1")), []
+    env, frames = figures.rendering(gymnasium.make, "CartPole-v1"), []
     monkeypatch.setattr(env, "render", lambda: frames.append(None))
     env.reset()
     assert [env.step(0)[1] for _ in range(3)] == [1] * len(frames)
