@@ -17,7 +17,6 @@ from gym_arcade.cli.settings import TrainingOptions, parse_baseline
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.runs.scoring import read_score
-from gym_arcade.runs.sweep import Sweep, Trial
 
 USAGE = """usage: gym-arcade sweep NAME --seeds N [--grid SETTING=A,B ...] --out DIR [--address HOST:PORT] [SETTINGS]
 
@@ -48,13 +47,15 @@ def main(args: Sequence[str]) -> None:
             return print(USAGE.format(", ".join(baseline_names())))
         raise InvalidInput(f"name a script or a baseline first: {', '.join(baseline_names())}")
     settings, options = parse_baseline("sweep", load_settings(args[0]), args[1:], Options())
+    from gym_arcade.runs.sweep import Sweep  # Only now, so that --help is quick.
+
     out = options.out or Path("runs") / f"{settings.name}-sweep"
     seeds = range(1, checks.whole("--seeds", options.seeds) + 1)
     sweep = Sweep(settings, seeds, out, parse_grid(options.grid), options.eval_episodes)
     # Ray prints news of a dead node, which must not land among the results.
     with saving_on_interrupt(sweep.stop), progress("sweeping", sweep.describe), redirect_stdout(sys.stderr):
         sweep.run(options.address, options.workers, options.gpus)
-    rows = [_row(trial, sweep) for trial in sweep.trials]
+    rows = [_row(trial, sweep.faults.get(trial.folder.path)) for trial in sweep.trials]
     if options.json:
         print_json({"folder": str(out), "trials": rows})
     elif any(row["done"] for row in rows):
@@ -70,14 +71,11 @@ def main(args: Sequence[str]) -> None:
     return None
 
 
-def _row(trial: Trial, sweep: Sweep) -> dict[str, Any]:
-    folder, score = trial.folder, read_score(trial.folder)
-    row = {"folder": str(folder.path), "seed": trial.seed, "values": trial.values, "done": trial.done}
+def _row(trial: Any, fault: str | None) -> dict[str, Any]:
+    score, ended_by = read_score(trial.folder), trial.folder.read().progress.ended_by if trial.trained else None
+    row = {"folder": str(trial.folder.path), "seed": trial.seed, "values": trial.values, "done": trial.done}
     row |= {"score": score and score.mean, "score_unit": score and score.score_unit}
-    return row | {
-        "ended_by": folder.read().progress.ended_by if trial.trained else None,
-        "error": sweep.faults.get(folder.path),
-    }
+    return row | {"ended_by": ended_by, "error": fault}
 
 
 def _print_scores(rows: list[dict[str, Any]], seeds: int) -> None:

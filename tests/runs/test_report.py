@@ -149,6 +149,7 @@ def test_a_time_limit_counts_only_where_it_ended_a_seed(tmp_path):
     write_run(tmp_path / "4", replace(FLAPPY, seconds=2), 4, line(1, 2))
     groups = load_groups([tmp_path])
     assert [sorted(run.record.seed for run in group.runs) for group in groups] == [[0, 1, 2], [3, 4]]
+    assert [row["State"] for row in rows(score_table(groups))] == ["finished", "1 ended by seconds, 1 finished"]
 
 
 def test_the_state_says_what_ended_each_seed(tmp_path):

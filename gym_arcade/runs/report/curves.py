@@ -26,7 +26,7 @@ LOG_RATIO = 30  # when one group is this much longer or higher than another, onl
 
 def seed_lines(runs: list[Run], axis: str, score: str) -> tuple[np.ndarray, np.ndarray]:
     """Places on the axis, and each seed's score there: NaN before its first, and after an unfinished one's last."""
-    series = []
+    series: list[Any] = []
     for run in runs:
         points = [(getattr(point, axis), value) for point in run.curve if (value := getattr(point, score)) is not None]
         if points:

@@ -40,6 +40,13 @@ class Run:
         return max(greedy_scores(self.curve), default=None)
 
     @property
+    def state(self) -> str:
+        """Format 1 does not say what ended a run, but a time limit shows."""
+        progress, timed_out = self.record.progress, self.record.effective_settings.seconds is not None
+        ending = progress.ended_by or "seconds" * timed_out
+        return "unfinished" if not progress.finished else f"ended by {ending}" if ending else "finished"
+
+    @property
     def section(self) -> str:
         """What its scores measure. Only those of one section share an axis or a mean."""
         settings = self.record.settings

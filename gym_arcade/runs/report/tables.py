@@ -18,10 +18,7 @@ def score_table(groups: list[Group]) -> Table:
         progress, scores = [run.record.progress for run in group.runs], [run.score for run in group.runs if run.score]
         solved = [part.solved_at_episode for part in progress if part.solved_at_episode is not None]
         some = "" if len(solved) == len(progress) else f" ({len(solved)} of {len(progress)})"
-        states = Counter(
-            f"ended by {part.ended_by}" if part.ended_by else "finished" if part.finished else "unfinished"
-            for part in progress
-        )
+        states = Counter(run.state for run in group.runs)
         rows.append(
             [
                 group.label,

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from concurrent.futures import Future
+from typing import Any
 from urllib.parse import urlsplit
 
 from gym_arcade.errors import ArcadeError, InvalidInput, needs_extra
@@ -32,7 +33,7 @@ class ClusterPool:
             raise ArcadeError(f"cannot connect to {where}: {' '.join(str(error).split()):.400}") from error
         if signal.getsignal(signal.SIGTERM) is not on_terminate:  # Ray's own handler would exit without saving
             signal.signal(signal.SIGTERM, on_terminate)
-        self._task = ray.remote(num_gpus=gpu_share, max_retries=0)(lambda job, gpu: job.run(gpu))
+        self._task: Any = ray.remote(num_gpus=gpu_share, max_retries=0)(lambda job, gpu: job.run(gpu))
         self._gpu = None if gpu_share else NO_GPU  # Ray chooses the GPU of a task that asks for one.
         self._largest_node = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
         self.close = ray.shutdown

@@ -7,6 +7,7 @@ import copyreg
 import multiprocessing
 import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Iterator
@@ -79,7 +80,7 @@ def _registered_here(env_id: str) -> Iterator[EnvSpec]:
     """The id, and those that a notebook or the main script defines, which no worker could import."""
     for spec in gymnasium.registry.values():
         if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
-            yield replace(spec, entry_point=load_env_creator(spec.entry_point))
+            yield replace(spec, entry_point=load_env_creator(spec.entry_point))  # type: ignore[arg-type]
         elif spec.id == env_id or getattr(spec.entry_point, "__module__", None) == "__main__":
             yield spec
 
@@ -99,8 +100,9 @@ def _set_up_process(sweep: Path) -> Event:
     Thread(target=follow_sweep, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda number, frame: stopping.set())
     signal.signal(getattr(signal, "SIGHUP", signal.SIGINT), signal.SIG_IGN)  # Windows has no hang-up.
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    sys.stdout = sys.stderr = nowhere = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+    for stream in (1, 2):  # for libraries in C, and programs that a game starts
+        os.dup2(nowhere.fileno(), stream)
     multiprocessing.set_start_method(None, force=True)  # An environment's own processes do not know loky's.
     return stopping
 

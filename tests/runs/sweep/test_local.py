@@ -13,6 +13,7 @@ import loky
 import numpy as np
 import pytest
 
+from gym_arcade.agents.settings import QTableSettings
 from gym_arcade.cli import main
 from gym_arcade.runs import RunFolder, Training
 from gym_arcade.runs.files import read_arrays
@@ -20,6 +21,7 @@ from gym_arcade.runs.sweep import Sweep, local
 from tests.runs.small import small
 from tests.runs.sweep.commands import ENDLESS, saved_curve, sweeping, trials_of, wait_for
 from tests.runs.sweep.games import ODD
+from tests.unity.stand_ins import API4_PLAYER, Build
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")
 
@@ -52,13 +54,12 @@ from gym_arcade.runs import Selection, Settings
 class Tagged(PPOLearner):
     @classmethod
     def for_training(cls, settings, task):
-        open(f"taught-{settings.tag}", "w").close()
+        open(f"taught-{settings.gamma}", "w").close()
         return super().for_training(settings, task)
 
 @dataclass(frozen=True)
 class TaggedSettings(PPOSettings):
     learner = Tagged
-    tag: str = ""
 
 gymnasium.register("Mine-v0", lambda **more: gymnasium.Wrapper(gymnasium.make("FlappyBirdFeatures-v0", **more)))
 SETTINGS = Settings("own", "Mine-v0", TaggedSettings(n_envs=2, batch_size=64), 64, selection=Selection(games=2))
@@ -99,9 +100,9 @@ def test_a_script_needs_no_main_guard_nor_ray_and_may_register_its_own_game(tmp_
 
 def test_the_command_takes_a_script_with_its_own_game_and_learner(tmp_path):
     (tmp_path / "my_own.py").write_text(OWN_SCRIPT)
-    with sweeping(tmp_path / "my_own.py", "--seeds", 1, "--grid", "tag=a,b", "--json", cwd=tmp_path) as sweep:
+    with sweeping(tmp_path / "my_own.py", "--seeds", 1, "--grid", "gamma=0.5,0.9", "--json", cwd=tmp_path) as sweep:
         assert [(trial["done"], trial["score_unit"]) for trial in trials_of(sweep)] == [(True, "pipes")] * 2
-    assert {path.name for path in tmp_path.glob("taught-*")} == {"taught-a", "taught-b"}
+    assert {path.name for path in tmp_path.glob("taught-*")} == {"taught-0.5", "taught-0.9"}
 
 
 def test_a_worker_starts_emulators(tmp_path, capsys):
@@ -109,6 +110,37 @@ def test_a_worker_starts_emulators(tmp_path, capsys):
     options = "--seeds 1 --steps 20 --agent.n-envs 2 --agent.buffer-size 500 --cap 5 --selection.games 1"
     main(["sweep", "arena-dqn", *options.split(), "--eval-episodes", "1", "--out", str(tmp_path)])
     assert "Mean score" in capsys.readouterr().out and (tmp_path / "arena-dqn-seed1" / "score.json").exists()
+
+
+@on_linux
+def test_a_worker_starts_players_and_kill_9_ends_them(tmp_path):
+    pytest.importorskip("grpc")
+    build, out = Build(tmp_path, API4_PLAYER), tmp_path / "out"
+    options = ["--env", "BananaUnity-v0", "--env-kwargs", f"file_name={build.path}", "--agent.n-envs", 1]
+    with sweeping("banana-dqn", *options, "--seeds", 1, "--out", out) as sweep:
+        wait_for((out / "banana-dqn-seed1" / "run.json").exists, sweep)
+        assert build.survivors()
+        sweep.kill()
+        wait_for(lambda: not living(sweep))
+        assert not build.survivors(60)
+
+
+def test_a_notebooks_interrupt_saves_and_the_same_sweep_goes_on(tmp_path, monkeypatch):
+    sweep = Sweep(small("qtable", agent=QTableSettings(100, 100), steps=10**14, seconds=2), [1], tmp_path, None, 1)
+    (trial,) = sweep.trials
+
+    def interrupted(*args):
+        monkeypatch.undo()
+        wait_for(trial.folder.record_file.exists)
+        assert sweep.describe()[1] == "0 of 1 trials over, 1 under way"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gym_arcade.runs.sweep.sweep.wait", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sweep.run()
+    assert trial.folder.checkpoint_file.exists() and not trial.trained
+    sweep.run()
+    assert trial.done and trial.folder.read().progress.leg == 1
 
 
 def test_deaths_and_faults_cost_only_their_own_trial(tmp_path, monkeypatch, capfd):
