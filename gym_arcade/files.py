@@ -12,9 +12,12 @@ import platformdirs
 from gym_arcade.errors import ArcadeError
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~name")
+
+
 def data_folder() -> Path:
-    folder = os.environ.get("GYM_ARCADE_DATA") or platformdirs.user_data_dir("gym_arcade", appauthor=False)
-    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~name")
+    return absolute(os.environ.get("GYM_ARCADE_DATA") or platformdirs.user_data_dir("gym_arcade", appauthor=False))
 
 
 def partial_of(path: Path) -> Path:

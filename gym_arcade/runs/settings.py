@@ -1,6 +1,7 @@
 """Everything that decides a run, apart from its seed."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
@@ -11,6 +12,7 @@ from gym_arcade.agents.fields import Amount, Checked, Count, Number, Role, Size,
 from gym_arcade.agents.making import traits_for
 from gym_arcade.agents.settings import KINDS, AgentSettings
 from gym_arcade.errors import InvalidInput, MissingExtra
+from gym_arcade.files import absolute
 from gym_arcade.registration import is_ours, qualified
 from gym_arcade.runs.scripts import load_script
 from gym_arcade.traits import Traits
@@ -80,6 +82,18 @@ class Settings(Checked):
             return traits
         return replace(traits, score_key=self.score_key, score_unit=f"info[{self.score_key!r}]")
 
+    def located(self) -> "Settings":
+        """With absolute paths, so that the run opens from any folder. A game may be a name, which stays as it is."""
+        files = {name: value for name in FILE_KEYWORDS if isinstance(value := self.env_kwargs.get(name), str)}
+        paths = {
+            name: str(absolute(value))
+            for name, value in files.items()
+            if value.strip() and not Path(value).is_absolute()
+        }
+        if "game" in paths and not os.path.isfile(Path(paths["game"], "data.json")):  # noqa: PTH113 (Path's can raise)
+            del paths["game"]
+        return replace(self, env_kwargs=self.env_kwargs | paths)
+
     def on(self, env: str, env_kwargs: dict[str, Any] | None = None) -> "Settings":
         """These settings for an environment and more keywords, without what was made for another environment."""
         keywords = env_kwargs or {}
@@ -111,7 +125,7 @@ class Settings(Checked):
     def compared(self) -> dict[str, Any]:
         """The settings that bear on a run's result, in a form that is equal for runs that are alike."""
         local = self.names_with(Role.LOCAL) | {"env_kwargs.num_threads"}
-        flat = json.loads(json.dumps(self.flat())) | {"env": qualified(self.env)}
+        flat = json.loads(json.dumps(self.located().flat())) | {"env": qualified(self.env)}
         return {name: value for name, value in flat.items() if name not in local}
 
     def differences(self, wanted: "Settings") -> list[str]:

@@ -150,7 +150,7 @@ class Training:
     def _build(self, stack: ExitStack) -> None:
         settings, traits = self.settings, self.settings.traits()
         if not self._earlier:
-            settings = self.settings = replace(settings, agent=settings.agent.completed_by(traits))
+            settings = self.settings = replace(settings.located(), agent=settings.agent.completed_by(traits))
         task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self.history.leg, traits.score_key)
         learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
         stack.enter_context(learner.working())

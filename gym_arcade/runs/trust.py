@@ -4,7 +4,6 @@ What this user has trained or trusted is remembered in their data folder, where 
 """
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -58,18 +57,17 @@ def _outside(settings: Settings) -> dict[str, Any]:
 
 def _mark(settings: Settings) -> Path:
     """Its name covers where each thing is found, so that a stranger's file of the same name is not trusted."""
-    outside = _outside(settings)
-    places = {name: _place(name, str(value), settings.script) for name, value in outside.items()}
-    identity = json.dumps([qualified(settings.env), settings.env_kwargs, outside, places], sort_keys=True)
+    outside, keywords = _outside(settings), settings.located().env_kwargs
+    modules = [outside[name] for name in ("env", "learner") if name in outside]
+    # A script puts its own folder first in the search for modules.
+    places = settings.script or [*map(_origin, modules)]
+    identity = json.dumps([qualified(settings.env), keywords, modules, places], sort_keys=True)
     return data_folder() / "trusted" / sha256(identity.encode()).hexdigest()
 
 
-def _place(name: str, value: str, script: str | None) -> str | None:
-    with suppress(OSError, ValueError):
-        if name not in ("env", "learner"):
-            path = os.path.realpath(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on "~name")
-            return path if name != "game" or Path(path).exists() else None  # A game may be a name, not a folder.
-        # A script puts its own folder first in the search. Finding a top-level package does not import it.
-        if not script and (found := find_spec(value.partition(":")[0].partition(".")[0])):
+def _origin(name: str) -> str | None:
+    """Finding a top-level package does not import it."""
+    with suppress(ValueError):
+        if found := find_spec(name.partition(":")[0].partition(".")[0]):
             return found.origin or str(list(found.submodule_search_locations or ()))
     return None

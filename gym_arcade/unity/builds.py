@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import absolute
 
 SYSTEMS = {".x86_64": "Linux", ".x86": "Linux", ".exe": "Windows", ".app": "macOS"}
 THIS_SYSTEM = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
@@ -16,7 +17,7 @@ def find_executable(file_name: Any) -> Path:
     """From the executable, with or without its suffix, its folder, or an `.app`."""
     if not isinstance(file_name, str | os.PathLike) or not str(file_name).strip():
         raise InvalidInput(f"file_name must be the path of a Unity player or of its folder, not {file_name!r}")
-    path = Path(os.path.expanduser(file_name)).absolute()  # noqa: PTH111  (Path.expanduser raises on "~name")
+    path = absolute(file_name)
     if not path.exists():
         path = _choose(path, [named for suffix in SYSTEMS if (named := Path(f"{path}{suffix}")).exists()])
     elif path.is_dir() and path.suffix != ".app":

@@ -126,3 +126,13 @@ def test_a_run_that_takes_nothing_from_its_script_does_not_name_it():
     Path("plain_table.py").write_text("from gym_arcade.baselines.flappy_qtable import SETTINGS")
     main(["train", "plain_table.py", "--steps", "1000", "--eval-episodes", "0", "--out", "run"])
     assert RunFolder("run").read().settings.script is None
+
+
+def test_a_run_on_the_users_own_game_opens_from_any_folder(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[2] / "integrations/BossArena-GbAdvance", "Mine-GbAdvance")
+    keywords = "game=Mine-GbAdvance screen_size=40,40 max_frames=20"
+    start = f"train flappy-ppo --env RetroGame-v0 --env-kwargs {keywords} --steps 8 --selection.games 1 --out run"
+    main([*start.split(), "--agent.n-envs", "1", "--agent.n-steps", "1024", "--eval-episodes", "1"])
+    monkeypatch.chdir(tmp_path.parent)
+    main(["train", "--resume", str(tmp_path / "run"), "--steps", "16", "--eval-episodes", "1"])
+    assert RunFolder(tmp_path / "run").read().progress.steps == 16

@@ -8,9 +8,9 @@ from typing import Any
 
 import gym_arcade.integrations
 from gym_arcade.errors import InvalidInput
-from gym_arcade.files import data_folder
+from gym_arcade.files import absolute, data_folder
 from gym_arcade.retro.consoles import CONSOLE_OF_SUFFIX, STOCK_DATA
-from gym_arcade.retro.integration.reading import NameOrPath, expanded, is_file, read_json, read_text
+from gym_arcade.retro.integration.reading import NameOrPath, is_file, read_json, read_text
 from gym_arcade.retro.integration.validation import metadata_faults
 
 SHIPPED = Path(gym_arcade.integrations.__file__).parent
@@ -94,7 +94,7 @@ class Integration:
         name = os.fspath(state)
         if path := self.find(f"{name.removesuffix('.state')}.state"):
             return path
-        if is_file(path := expanded(name)):
+        if is_file(path := absolute(name)):
             return path
         others = ", ".join(path.stem for path in self.glob("*.state"))
         raise InvalidInput(
@@ -118,7 +118,7 @@ def find_integration(game: NameOrPath) -> Integration:
     """An integration by its folder, or by a name whose console and version may be left off."""
     if not isinstance(game, str | os.PathLike) or not game:
         raise InvalidInput(f"game must be an integration's name or folder, not {game!r}")
-    folder = expanded(game).resolve()
+    folder = absolute(game).resolve()
     if is_file(folder / "data.json"):
         return Integration(folder.name, (folder,))
     known, wanted = installed(), os.fspath(game)

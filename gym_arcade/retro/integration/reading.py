@@ -21,10 +21,6 @@ def check_size(name: str, size: int, limit: int) -> None:
         raise InvalidInput(f"{name} holds more than the limit of {limit // MIB} MiB; check that it is the right file")
 
 
-def expanded(path: NameOrPath) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on "~name")
-
-
 def read_file(path: Path, limit: int) -> bytes:
     if not is_file(path):
         raise InvalidInput(f"there is no file {path}; check the path")

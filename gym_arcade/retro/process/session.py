@@ -11,9 +11,10 @@ import numpy as np
 
 from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput
+from gym_arcade.files import absolute
 from gym_arcade.retro.consoles import console_info, console_of, stable_retro
 from gym_arcade.retro.integration.loading import LoadedGame
-from gym_arcade.retro.integration.reading import expanded, is_file
+from gym_arcade.retro.integration.reading import is_file
 from gym_arcade.retro.integration.validation import address_faults, refuse
 from gym_arcade.retro.process.emulator import Emulator, closed_on_error
 from gym_arcade.retro.process.evaluator import ScenarioEvaluator
@@ -46,9 +47,9 @@ class EnvConfig:
         self.max_frames = checks.whole("max_frames", self.max_frames)
         self.noop_max = checks.whole("noop_max", self.noop_max, 0, MINUTE)
         if self.record is not None:
-            if not (self.record and isinstance(self.record, str | os.PathLike)) or is_file(expanded(self.record)):
+            if not (self.record and isinstance(self.record, str | os.PathLike)) or is_file(absolute(self.record)):
                 raise InvalidInput(f"record must be the folder for the .bk2 files, not {self.record!r}")
-            self.record = expanded(self.record).absolute()
+            self.record = absolute(self.record)
 
 
 class Session:
