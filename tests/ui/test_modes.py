@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -177,3 +178,13 @@ def test_the_score_is_the_return_unless_a_key_is_named(score_key, headline):
         content = mode.content()
     assert content.banner.headline == headline
     assert [figure.label for figure in content.cards[0].figures] == ["score", "best"]
+
+
+@pytest.mark.parametrize("ticks_per_second", [3, 4, 10, 50, 59.73])
+def test_a_mode_that_waits_is_asked_at_most_once_a_frame(ticks_per_second):
+    mode = mock.Mock(ticks_per_second=ticks_per_second, hints=())
+    loop = FrameLoop(mode, None)
+    for _ in range(300):
+        mode.tick.side_effect = [False]  # a second call would raise
+        loop.play_frame(until=math.inf)
+    assert mode.tick.call_count == int(10 * min(ticks_per_second, 30))

@@ -90,7 +90,7 @@ class FrameLoop:
             self._ticks += moved
             self._owed -= 1
             if not moved or time.perf_counter() >= until:
-                self._owed %= 1
+                self._owed = 0.0 if self._owed > 1 - 1e-9 else self._owed  # the frame's other ticks are dropped
 
     def _send(self) -> None:
         began = time.perf_counter()
