@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from gym_arcade.engine.arithmetic import square
-from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.jit import kernel, loop_kernel
 from gym_arcade.flappy.rules import (
     ALIVE_REWARD,
     BIRD_HEIGHT,
@@ -33,7 +33,7 @@ _ANGLES = np.radians(np.arange(-90 - MAX_TILT, RAYS - 90 - DIVE_ROTATION))
 REACH_X, REACH_Y = RANGE * np.cos(_ANGLES), RANGE * np.sin(_ANGLES)
 
 
-@kernel
+@loop_kernel
 def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     """Measure every ray."""
     x, y, first = rules.bird_x + BIRD_WIDTH, game.bird.y + BIRD_HEIGHT / 2, first_direction(game)
@@ -51,12 +51,12 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
             frame[ray] = min(frame[ray] / RANGE, 1.0)
 
 
-@kernel
+@loop_kernel
 def charge_for_closeness(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     """A step that would only pay for staying alive is charged if a ray comes up short."""
-    close, limit = False, CLOSE / RANGE if rules.normalize else CLOSE
+    close, limit = 0, CLOSE / RANGE if rules.normalize else CLOSE
     for ray in range(RAYS):
-        close |= frame[ray] < limit
+        close += int(frame[ray] < limit)
     if close and game.status.reward == ALIVE_REWARD:
         game.status.reward = CLOSE_REWARD
 
@@ -73,7 +73,7 @@ def first_direction(game: Flight) -> int:
     return MAX_TILT - min(game.bird.rotation, MAX_TILT)
 
 
-@kernel
+@loop_kernel
 def _cast(
     frame: np.ndarray, x: int, y: float, first: int, ground: float, left: int, top: int, width: int, height: int
 ) -> None:
