@@ -13,7 +13,7 @@ _MODULES = {
     "PrioritizedReplayBuffer": "replay",
     "QTable": "flappy.qtable",
     "SB3VecEnv": "vec_env",
-    "make_vec_env": "vec_env",
+    "make_vec_env": "env_util",
 }
 __all__ = list(_MODULES)
 

@@ -10,9 +10,10 @@ import numpy as np
 from gymnasium import Space
 
 from gym_arcade.agents.arrays import Arrays, as_array, from_array
-from gym_arcade.agents.making import make_single
+from gym_arcade.agents.making import BARE, make_single
 from gym_arcade.agents.seeds import NARROW
 from gym_arcade.agents.settings import AgentSettings
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.engine import checks
 from gym_arcade.errors import needs_extra
 
@@ -38,6 +39,7 @@ class Task(NamedTuple):
     leg: int = 0
     score_key: str | None = None
     """The key of `info` that holds an episode's score. Without one, that is its return."""
+    wrappers: Wrappers = BARE
 
 
 class Learner(ABC):
@@ -60,7 +62,7 @@ class Learner(ABC):
     def for_training(cls, settings: Any, task: Task) -> "Learner":
         """An agent with one environment, seeded for this task."""
         with ExitStack() as on_failure:
-            env = on_failure.enter_context(make_single(task.env_id, **task.env_kwargs))
+            env = on_failure.enter_context(make_single(task.env_id, task.wrappers, **task.env_kwargs))
             seed = NARROW.training(task.seed, 1, task.leg)[0]
             env.reset(seed=seed)
             env.action_space.seed(seed)
@@ -88,6 +90,10 @@ class Learner(ABC):
 
     @abstractmethod
     def load_weights(self, weights: Arrays) -> None: ...
+
+    def start_from(self, weights: Arrays) -> None:
+        """Begin a new run with a trained agent's weights."""
+        self.load_weights(weights)
 
     def training_state(self, with_replay: bool) -> Arrays:
         """All that training needs besides the weights."""

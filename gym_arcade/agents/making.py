@@ -1,6 +1,6 @@
 """Making environments from any id, ours or not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
 from gym_arcade.registration import qualified
@@ -17,6 +18,7 @@ from gym_arcade.traits import Traits, declared_by, traits_of
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
 MAX_SIDE_BY_SIDE = 2**14
+BARE = Wrappers()
 
 
 def spec_of(env_id: str) -> EnvSpec:
@@ -28,24 +30,30 @@ def spec_of(env_id: str) -> EnvSpec:
         return gymnasium.spec(name)
 
 
-def traits_for(env_id: str, keywords: dict[str, Any]) -> Traits:
+def traits_for(env_id: str, keywords: dict[str, Any], wrappers: Wrappers = BARE) -> Traits:
     """An id's traits. Unless its class declares them, one is made and asked, since it may be a game in a wrapper."""
-    spec = spec_of(env_id)
-    with _as_invalid_input(env_id):
-        if not spec.additional_wrappers and (traits := _declared_at(spec.entry_point)):
-            return traits
-    with closing(make_single(env_id, **keywords)) as env:
-        return traits_of(env)
+    if not wrappers and (traits := _declared_at(spec_of(env_id), "entry_point")):
+        return traits
+    with closing(make_vector(env_id, 1, AutoresetMode.NEXT_STEP, wrappers, **keywords)) as envs:
+        return traits_of(envs)
 
 
-def make_vector(env_id: str, num_envs: int, autoreset_mode: AutoresetMode, **keywords: Any) -> VectorEnv:
-    """A native vector environment that declares traits takes any mode. Any other id runs as copies side by side."""
-    spec, num_envs = spec_of(env_id), checks.whole("the number of environments", num_envs, 1, checks.MAX_ENVS)
+def native_traits(env_id: str) -> Traits | None:
+    """Those of an id's own vector environment. One that declares any takes every autoreset mode."""
+    return _declared_at(spec_of(env_id), "vector_entry_point")
+
+
+def make_vector(env_id: str, count: int, mode: AutoresetMode, wrappers: Wrappers = BARE, /, **keywords: Any) -> Any:
+    """The native vector environment if it can serve, or else copies side by side."""
+    spec, count = spec_of(env_id), checks.whole("the number of environments", count, 1, checks.MAX_ENVS)
+    mode = AutoresetMode.NEXT_STEP if wrappers.outside_vector else mode
     with _as_invalid_input(env_id):
-        if not spec.additional_wrappers and _declared_at(spec.vector_entry_point):
-            return gymnasium.make_vec(spec, num_envs, autoreset_mode=autoreset_mode, **keywords)
-        checks.whole(f"the number of environments of {env_id}", num_envs, 1, MAX_SIDE_BY_SIDE)
-        return gymnasium.make_vec(spec, num_envs, "sync", {"autoreset_mode": autoreset_mode}, **keywords)
+        if native_traits(env_id) and not wrappers.single:
+            envs = gymnasium.make_vec(spec, count, autoreset_mode=mode, **keywords)
+        else:
+            checks.whole(f"the number of environments of {env_id}", count, 1, MAX_SIDE_BY_SIDE)
+            envs = gymnasium.make_vec(spec, count, "sync", {"autoreset_mode": mode}, [wrappers.around_copy], **keywords)
+    return _wrapped(envs, wrappers.around_batch)
 
 
 def with_separate_restarts(envs: VectorEnv) -> VectorEnv:
@@ -70,13 +78,24 @@ def require_others_untouched(envs: VectorEnv, mask: np.ndarray, before: Any, aft
         )
 
 
-def make_single(env_id: str, **keywords: Any) -> gymnasium.Env:
+def make_single(env_id: str, wrappers: Wrappers = BARE, /, **keywords: Any) -> gymnasium.Env:
     with _as_invalid_input(env_id):
-        return gymnasium.make(spec_of(env_id).id, **keywords)
+        env = gymnasium.make(spec_of(env_id).id, **keywords)
+    return _wrapped(env, wrappers.around_single)
 
 
-def _declared_at(entry_point: Any) -> Traits | None:
-    return declared_by(load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point)
+def _wrapped(env: Any, wrap: Callable[[Any], Any]) -> Any:
+    try:
+        return wrap(env)
+    except BaseException:
+        env.close()
+        raise
+
+
+def _declared_at(spec: EnvSpec, field: str) -> Traits | None:
+    entry_point = None if spec.additional_wrappers else getattr(spec, field)
+    with _as_invalid_input(spec.id):
+        return declared_by(load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point)
 
 
 @contextmanager

@@ -45,6 +45,6 @@ WIDE = SeedPlan(first=2**32, block_size=2**32, blocks=MAX_RUN_SEED + 1, leg_size
 NARROW = SeedPlan(first=2**30, block_size=2**20, blocks=1021, leg_size=2**14)
 
 
-def seeds_for(envs: VectorEnv) -> SeedPlan:
+def seeds_for(envs: VectorEnv | None) -> SeedPlan:
     """Only our own vector environments, with nobody's code around them, are known to take any seed."""
     return WIDE if isinstance(envs, AutoresetVectorEnv) else NARROW

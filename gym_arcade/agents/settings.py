@@ -3,15 +3,26 @@
 Run folders store every field, so a field may be added, with a default that keeps the old behaviour, but not renamed.
 """
 
-import sys
 from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
-from gym_arcade.agents.fields import LARGEST, Amount, Checked, Count, Role, Share, Size, Tally, Text, Width, Widths
+from gym_arcade.agents.fields import (
+    LARGEST,
+    Amount,
+    Checked,
+    Count,
+    Role,
+    Share,
+    Size,
+    Tally,
+    Text,
+    Width,
+    Widths,
+    import_name,
+)
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import Traits
 
@@ -41,9 +52,7 @@ class AgentSettings(Checked):
 
     def __init_subclass__(cls) -> None:
         if "kind" not in vars(cls):
-            # A script is __main__ only while it is the program. A later process imports it by its file's name.
-            script = cls.__module__.endswith("main__") and getattr(sys.modules[cls.__module__], "__file__", None)
-            cls.kind = f"{Path(script).stem if script else cls.__module__}:{cls.__qualname__}"
+            cls.kind = import_name(cls)
         KINDS[cls.kind] = cls
 
     def to_json(self) -> dict[str, Any]:

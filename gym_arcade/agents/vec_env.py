@@ -1,19 +1,21 @@
 """Gymnasium vector environments as Stable-Baselines3 wants them."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from itertools import compress, repeat
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import iterate
+from stable_baselines3.common.monitor import ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from gym_arcade.agents.making import make_vector, require_others_untouched, with_separate_restarts
-from gym_arcade.agents.seeds import seeds_for
+from gym_arcade.agents.making import require_others_untouched, with_separate_restarts
 from gym_arcade.engine.autoreset import AutoresetVectorEnv
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
@@ -28,7 +30,7 @@ class SB3VecEnv(VecEnv):
     the adapter does, through `reset_mask`.
     """
 
-    def __init__(self, vector_env: VectorEnv) -> None:
+    def __init__(self, vector_env: VectorEnv, monitor_dir: str | os.PathLike[str] | None = None) -> None:
         if not isinstance(vector_env, VectorEnv):
             raise InvalidInput(f"SB3VecEnv takes a vector environment from gymnasium.make_vec, not {vector_env}")
         self.vector_env = vector_env = with_separate_restarts(vector_env)
@@ -38,6 +40,8 @@ class SB3VecEnv(VecEnv):
         self._own: Callable[[Any], Any] = np.asarray if isinstance(vector_env, AutoresetVectorEnv) else _copied
         self._returns, self._began, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64), 0
         self._born = time.time()
+        header = {"t_start": self._born, "env_id": str(vector_env.spec and vector_env.spec.id)}
+        self._monitor = None if monitor_dir is None else ResultsWriter(str(Path(monitor_dir, "0")), header)  # type: ignore[arg-type]
 
     def reset(self) -> Any:
         if any(options != self._options[0] for options in self._options):
@@ -86,7 +90,11 @@ class SB3VecEnv(VecEnv):
         elapsed = round(time.time() - self._born, 6)
         columns = ended, terminated, self._returns[ended], self._steps - self._began[ended]
         for i, died, total, length in zip(*(column.tolist() for column in columns), strict=True):
-            infos[i][TIME_OUT], infos[i]["episode"] = not died, {"r": total, "l": length, "t": elapsed}
+            infos[i][TIME_OUT] = not died
+            if not infos[i].get("rewound"):  # Such an episode began in the middle of another.
+                infos[i]["episode"] = {"r": total, "l": length, "t": elapsed}
+                if self._monitor:
+                    self._monitor.write_row(infos[i]["episode"])
         self._returns[ended], self._began[ended] = 0, self._steps
 
     def get_images(self) -> Sequence[Any]:
@@ -94,25 +102,37 @@ class SB3VecEnv(VecEnv):
 
     def close(self) -> None:
         self.vector_env.close()
+        if self._monitor:
+            self._monitor.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Games that are not separate objects all answer with the vector environment's attribute."""
+        """A vector wrapper's attribute answers for every game, and otherwise each game answers for itself."""
         layer: Any = self.vector_env
-        if attr_name in ("observation_space", "action_space"):
-            attr_name = f"single_{attr_name}"
-        while not hasattr(layer, attr_name) and hasattr(layer, "env"):
+        name = f"single_{attr_name}" if attr_name in ("observation_space", "action_space") else attr_name
+        while not hasattr(layer, name) and hasattr(layer, "env"):
             layer = layer.env
-        if hasattr(layer, "get_attr") and (attr_name == "spec" or not hasattr(layer, attr_name)):
-            if not all(layer.call("has_wrapper_attr", attr_name)):  # asking blindly would kill an async worker
-                raise AttributeError(f"the environments have no attribute {attr_name!r}")
-            return self._pick(layer.get_attr(attr_name), indices)
-        return self._pick([getattr(layer, attr_name)] * self.num_envs, indices)
+        if hasattr(layer, "call") and name == attr_name and all(layer.call("has_wrapper_attr", name)):
+            return self._pick(layer.call("get_wrapper_attr", name), indices)  # Asking blindly kills an async worker.
+        return self._pick([getattr(layer, name)] * self.num_envs, indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._separate_games(indices, "set_attr").set_attr(attr_name, [value] * self.num_envs)
+        games: Any = self.vector_env.unwrapped
+        chosen = {*self._pick(range(self.num_envs), indices)}
+        if isinstance(games, AsyncVectorEnv) and len(chosen) < self.num_envs:
+            games.set_attr(attr_name, [value if i in chosen else old for i, old in enumerate(self.get_attr(attr_name))])
+        else:
+            self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        return list(self._separate_games(indices, "env_method").call(method_name, *args, **kwargs))
+        games: Any = self.vector_env.unwrapped
+        chosen = self._pick(range(self.num_envs), indices)
+        if isinstance(games, SyncVectorEnv):
+            return [games.envs[i].get_wrapper_attr(method_name)(*args, **kwargs) for i in chosen]
+        if hasattr(games, "call_on"):
+            return list(games.call_on(chosen, method_name, *args, **kwargs))
+        if not hasattr(games, "call") or sorted(chosen) != list(range(self.num_envs)):
+            raise InvalidInput(f'{games} cannot call {method_name} on these games; use vectorization_mode="sync"')
+        return self._pick(games.call(method_name, *args, **kwargs), indices)
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         """True for `Monitor`, whose work the adapter does."""
@@ -120,30 +140,6 @@ class SB3VecEnv(VecEnv):
 
     def _pick(self, values: Sequence[Any], indices: VecEnvIndices) -> list[Any]:
         return [values[i] for i in self._get_indices(indices)]
-
-    def _separate_games(self, indices: VecEnvIndices, method: str) -> Any:
-        games = self.vector_env.unwrapped
-        if not hasattr(games, "call") or list(self._get_indices(indices)) != list(range(self.num_envs)):
-            raise InvalidInput(f"{method} works only on all the games of a sync or async vector environment at once")
-        return games
-
-
-class _TrainingVecEnv(SB3VecEnv):
-    """SB3 gives game i the seed `seed + i`, so seeds 1 and 2 would share all but one game. Here they share none."""
-
-    leg = 0
-
-    def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        plan, count = seeds_for(self.vector_env), self.num_envs
-        self._seeds = [None] * count if seed is None else list(plan.training(seed, count, self.leg))
-        return self._seeds
-
-
-def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> _TrainingVecEnv:
-    """`n_envs` games of any id, ready for SB3. Other keywords go to the environment."""
-    envs = _TrainingVecEnv(make_vector(env_id, n_envs, kwargs.pop("autoreset_mode", AutoresetMode.SAME_STEP), **kwargs))
-    envs.seed(seed)
-    return envs
 
 
 def _shortest(seeds: list[int | None]) -> Any:

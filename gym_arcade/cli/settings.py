@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 import tyro
 
 from gym_arcade.agents.making import spec_of
+from gym_arcade.agents.wrapping import outside_name
 from gym_arcade.cli.console import note, parse
 from gym_arcade.cli.options import Pairs, parse_pairs
 from gym_arcade.engine import checks
@@ -85,7 +86,7 @@ def _unchecked(settings: Any, hidden: Sequence[str] = (), **parts: Any) -> Any:
 
 def _needs_script(settings: Settings) -> bool:
     """A run that takes nothing from its script does not name it, and so opens for anyone."""
-    if not settings.script or ":" in settings.agent.kind:
+    if not settings.script or ":" in settings.agent.kind or any(map(outside_name, settings.wrappers)):
         return bool(settings.script)
     if is_ours(settings.env):
         return False

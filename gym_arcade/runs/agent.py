@@ -12,6 +12,7 @@ import numpy as np
 from gym_arcade.agents.learner import Learner, Spaces, learner_class
 from gym_arcade.agents.making import make_single
 from gym_arcade.agents.settings import AgentSettings
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import qualified
 from gym_arcade.runs.files import naming, read_arrays, reading
@@ -23,7 +24,7 @@ from gym_arcade.traits import Traits
 
 
 class Agent:
-    """It plays `gymnasium.make(agent.env_id, **agent.env_kwargs)`."""
+    """It plays `gymnasium.make(agent.env_id, **agent.env_kwargs)`, in its run's wrappers, which `playing` makes."""
 
     def __init__(self, learner: Learner, settings: Settings, source: Path | None = None, trusted: bool = True) -> None:
         """`source` is the file that the settings are from, for errors to name."""
@@ -41,6 +42,11 @@ class Agent:
         self._require_trust()
         with naming(self.source):
             return self.settings.traits()
+
+    @cached_property
+    def wrappers(self) -> Wrappers:
+        self._require_trust()
+        return Wrappers(self.settings.wrappers)
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
@@ -66,12 +72,23 @@ class Agent:
     @contextmanager
     def playing(self, **keywords: Any) -> Iterator[gymnasium.Env]:
         """Make one of its environments, and close it afterwards."""
-        self._require_trust()
+        wrappers = self.wrappers
         with ExitStack() as stack, self.learner.working():
             with naming(self.source):
-                env = stack.enter_context(make_single(self.env_id, **self.env_kwargs | keywords))
+                env = stack.enter_context(make_single(self.env_id, wrappers, **self.env_kwargs | keywords))
                 require_same(self.learner.spaces, Spaces(env.observation_space, env.action_space), self.settings.env)
             yield env
+
+    def start_from(self, name_or_folder: str) -> None:
+        """Give a new learner the weights of another run's best agent. Nothing that this run names is started."""
+        weights, own = read_arrays(RunFolder.find(name_or_folder).agent_file("best"))[0], self.learner.weights()
+        theirs, ours = ({name: array.shape for name, array in arrays.items()} for arrays in (weights, own))
+        if name := min((name for name in theirs | ours if theirs.get(name) != ours.get(name)), default=None):
+            raise InvalidInput(
+                f"{name_or_folder} has another network: its {name} is {theirs.get(name, 'absent')}, and this run's "
+                f"{ours.get(name, 'absent')}; use its kind of agent, its layers and its observations"
+            )
+        self.learner.start_from(weights)
 
     def _require_trust(self) -> None:
         if not self._trusted:

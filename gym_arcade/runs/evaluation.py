@@ -93,7 +93,7 @@ class Evaluator:
         size = math.prod(agent.learner.spaces.observation.shape or ())
         count = min(episodes, self._traits.copies, max(1, BATCH_VALUES // size))
         with naming(agent.source), ExitStack() as unless_accepted:
-            self._envs = envs = make_vector(agent.env_id, count, AutoresetMode.NEXT_STEP, **keywords)
+            self._envs = envs = make_vector(agent.env_id, count, AutoresetMode.NEXT_STEP, agent.wrappers, **keywords)
             unless_accepted.callback(self.close)
             spaces = Spaces(envs.single_observation_space, envs.single_action_space)
             require_same(agent.learner.spaces, spaces, agent.settings.env)
@@ -101,10 +101,10 @@ class Evaluator:
             unless_accepted.pop_all()
         if limit:
             keywords = keywords | {limit: self._cap}
-            for game in getattr(envs, "envs", [envs]):
+            for game in getattr(envs.unwrapped, "envs", [envs]):
                 setattr(game.unwrapped, limit, self._cap)
         self.seeds = seeds_for(envs)
-        self._player = agent.learner.compiled_player(agent.env_id, keywords)
+        self._player = None if agent.wrappers else agent.learner.compiled_player(agent.env_id, keywords)
 
     def score(self, seeds: Sequence[int], watch: Watch | None = None) -> Evaluation:
         watch = watch or (lambda ended: None)

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from gym_arcade.agents.fields import Amount, Checked, Count, Number, Role, Size, Text, checked
 from gym_arcade.agents.making import traits_for
 from gym_arcade.agents.settings import KINDS, AgentSettings
+from gym_arcade.agents.wrapping import Wrappers, as_text
 from gym_arcade.errors import InvalidInput, MissingExtra
 from gym_arcade.files import absolute
 from gym_arcade.registration import is_ours, qualified
@@ -59,16 +60,24 @@ class Settings(Checked):
     """Keep the replay buffer after the run has finished."""
     score_key: Text | None = None
     """The key of info that holds an episode's score. By default, the game's own score, or else the return."""
+    wrappers: tuple[Text, ...] = ()
+    """Gymnasium wrappers, innermost first, such as my_module:Shaped "FrameStack(4)" "Rewind(steps=40)"."""
+    init_from: Text | None = None
+    """Start from the weights of this run's or baseline's best agent, which must have the same network."""
     script: Annotated[Text | None, Role.LOCAL] = None
     """The user's script, where the environment or the learner comes from one."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.wrappers, list | tuple):
+            raise InvalidInput(f"wrappers must be a list, not {self.wrappers!r:.80}")
+        object.__setattr__(self, "wrappers", [*map(as_text, self.wrappers)])
+        object.__setattr__(self, "init_from", _plain(self.init_from))
         super().__post_init__()
         if reserved := RESERVED_KEYWORDS & self.env_kwargs.keys():
             raise InvalidInput(f"a run sets the keyword {min(reserved)} itself; leave it out of env_kwargs")
         if _is_deeper(self.env_kwargs, MAX_NESTING):
             raise InvalidInput(f"env_kwargs may be nested {MAX_NESTING} deep at most")
-        keywords = {name: str(value) if isinstance(value, Path) else value for name, value in self.env_kwargs.items()}
+        keywords = {name: _plain(value) for name, value in self.env_kwargs.items()}
         object.__setattr__(self, "env_kwargs", keywords)
         try:
             json.dumps(keywords)
@@ -77,7 +86,7 @@ class Settings(Checked):
 
     def traits(self) -> Traits:
         """The game's, with the score that these settings name, if they name one."""
-        traits = traits_for(self.env, self.env_kwargs)
+        traits = traits_for(self.env, self.env_kwargs, Wrappers(self.wrappers))
         if self.score_key in (None, traits.score_key):
             return traits
         return replace(traits, score_key=self.score_key, score_unit=f"info[{self.score_key!r}]")
@@ -92,7 +101,10 @@ class Settings(Checked):
         }
         if "game" in paths and not os.path.isfile(Path(paths["game"], "data.json")):  # noqa: PTH113 (Path's can raise)
             del paths["game"]
-        return replace(self, env_kwargs=self.env_kwargs | paths)
+        start = self.init_from
+        if start and not Path(start).is_absolute() and os.path.isfile(Path(start, "run.json")):  # noqa: PTH113
+            start = str(absolute(start))
+        return replace(self, env_kwargs=self.env_kwargs | paths, init_from=start)
 
     def on(self, env: str, env_kwargs: dict[str, Any] | None = None) -> "Settings":
         """These settings for an environment and more keywords, without what was made for another environment."""
@@ -179,6 +191,10 @@ def _is_game(env_id: str, game: str | None) -> bool:
     with suppress(MissingExtra):
         return is_ours(env_id) and traits_for(env_id, {}).game == game
     return False
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
 
 
 def _is_deeper(value: Any, levels: int) -> bool:

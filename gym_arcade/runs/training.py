@@ -8,6 +8,7 @@ from pathlib import Path
 from gym_arcade.agents.fields import Role
 from gym_arcade.agents.learner import Task, learner_class
 from gym_arcade.agents.making import spec_of
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs.agent import Agent
 from gym_arcade.runs.best import BestAgent
@@ -80,6 +81,8 @@ class Training:
         with ExitStack() as stack:
             self._prepare(stack)
             stack.enter_context(self.history.clock.running())
+            if self.settings.init_from and not self.steps:  # So that the best agent is never worse than the first.
+                self._best.evaluate(self._may_evaluate)
             if not self.steps or not self._limit_reached():
                 self.agent.learner.train(self._report)
             ended_by = self._limit_reached() or "learner"
@@ -136,7 +139,9 @@ class Training:
             self._build(stack)
         if earlier:
             self._restore(earlier)
-        else:
+        if self.settings.init_from and not self.steps:
+            self.agent.start_from(self.settings.init_from)
+        if not earlier:
             stack.enter_context(folder.locked())
             folder.require_unused()
         folder.remove_leftovers()
@@ -151,7 +156,8 @@ class Training:
         settings, traits = self.settings, self.settings.traits()
         if not self._earlier:
             settings = self.settings = replace(settings.located(), agent=settings.agent.completed_by(traits))
-        task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, self.history.leg, traits.score_key)
+        leg, wrappers = self.history.leg, Wrappers(settings.wrappers, training=True)
+        task = Task(settings.env, settings.env_kwargs, self.seed, settings.steps, leg, traits.score_key, wrappers)
         learner = stack.enter_context(closing(learner_class(settings.agent).for_training(settings.agent, task)))
         stack.enter_context(learner.working())
         spaces_to_json(learner.spaces)

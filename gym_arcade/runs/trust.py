@@ -4,6 +4,7 @@ What this user has trained or trusted is remembered in their data folder, where 
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -11,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from gym_arcade.agents.wrapping import outside_name
 from gym_arcade.errors import InvalidInput
 from gym_arcade.files import data_folder, write_bytes
 from gym_arcade.registration import qualified
@@ -51,6 +53,7 @@ def _outside(settings: Settings) -> dict[str, Any]:
     """What the settings name beyond the code that is already here."""
     modules = {"env": qualified(settings.env), "learner": settings.agent.to_json()["kind"]}
     files = {name: settings.env_kwargs.get(name) for name in FILE_KEYWORDS} | {"script": settings.script}
+    files["wrappers"] = [*filter(outside_name, settings.wrappers)] or None
     outside = {name: value for name, value in modules.items() if ":" in value}
     return outside | {name: value for name, value in files.items() if value is not None}
 
@@ -58,7 +61,7 @@ def _outside(settings: Settings) -> dict[str, Any]:
 def _mark(settings: Settings) -> Path:
     """Its name covers where each thing is found, so that a stranger's file of the same name is not trusted."""
     outside, keywords = _outside(settings), settings.located().env_kwargs
-    modules = [outside[name] for name in ("env", "learner") if name in outside]
+    modules = [outside[name] for name in ("env", "learner") if name in outside] + outside.get("wrappers", [])
     # A script puts its own folder first in the search for modules.
     places = settings.script or [*map(_origin, modules)]
     identity = json.dumps([qualified(settings.env), keywords, modules, places], sort_keys=True)
@@ -68,6 +71,6 @@ def _mark(settings: Settings) -> Path:
 def _origin(name: str) -> str | None:
     """Finding a top-level package does not import it."""
     with suppress(ValueError):
-        if found := find_spec(name.partition(":")[0].partition(".")[0]):
+        if found := find_spec(re.split(r"[:.(]", name)[0]):
             return found.origin or str(list(found.submodule_search_locations or ()))
     return None

@@ -5,14 +5,18 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from stable_baselines3 import PPO
+from gymnasium.wrappers import ClipReward
+from stable_baselines3 import DQN, PPO, HerReplayBuffer
+from stable_baselines3.common import env_util
+from stable_baselines3.common.envs import BitFlippingEnv
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.monitor import Monitor, load_results
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from gym_arcade.agents import SB3VecEnv, make_vec_env
 from gym_arcade.agents.seeds import NARROW, WIDE
 from gym_arcade.errors import InvalidInput
+from gym_arcade.wrappers import FrameStack
 
 FLAPPY = "gym_arcade/FlappyBirdFeatures-v0"
 
@@ -68,15 +72,54 @@ def test_sb3_trains_and_evaluates_through_it(recwarn):
     assert not [warning for warning in recwarn if "Monitor" in str(warning.message)]
 
 
-def test_attributes_and_methods():
-    native, stock = make_vec_env("FlappyBirdPixels-v0", 2, render_mode="rgb_array"), make_vec_env("CartPole-v1", 2)
+@pytest.mark.parametrize("kind", ["sync", "async"])
+def test_attributes_and_methods_take_indices(kind):
+    with closing(SB3VecEnv(gymnasium.make_vec("CartPole-v1", 3, kind))) as envs:
+        envs.set_attr("gravity", 3.0)
+        envs.set_attr("gravity", 5.0, indices=[1])
+        assert envs.get_attr("gravity") == envs.env_method("get_wrapper_attr", "gravity") == [3.0, 5.0, 3.0]
+        assert envs.get_attr("gravity", 1) == [5.0]
+        if kind == "sync":
+            assert envs.env_method("get_wrapper_attr", "gravity", indices=[1, 0]) == [5.0, 3.0]
+
+
+def test_a_native_vector_renders_by_default_as_sb3s_does():
+    native = make_vec_env("FlappyBirdPixels-v0", 2)
     native.reset()
     assert native.get_attr("frame_stack", [1]) == [4]
     assert native.render().shape == (1024, 288, 3)
-    stock.set_attr("gravity", 3.0)
-    assert stock.get_attr("gravity") == stock.env_method("get_wrapper_attr", "gravity") == [3.0, 3.0]
-    with pytest.raises(InvalidInput, match="set_attr"):
-        native.set_attr("gravity", 3.0)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "arguments"),
+    [
+        ("FlappyBird-v0", {"env_kwargs": {"use_lidar": False}}),
+        ("FlappyBirdFeatures-v0", {"wrapper_class": FrameStack, "wrapper_kwargs": {"n": 3}}),
+        ("FlappyBirdFeatures-v0", {"wrapper_class": ClipReward, "wrapper_kwargs": {"min_reward": 0}}),
+        ("FlappyBirdFeatures-v0", {"monitor_kwargs": {"info_keywords": ("score",)}, "start_index": 2}),
+        (lambda course: gymnasium.make(FLAPPY, course=course), {"env_kwargs": {"course": "rush"}}),
+        ("CartPole-v1", {}),
+    ],
+)
+def test_make_vec_env_takes_sb3s_arguments(env_id, arguments, tmp_path):
+    """Birds that never flap hit the ground before any pipe, so the seed does not matter."""
+
+    def played(make, folder):
+        with closing(make(env_id, 2, monitor_dir=str(tmp_path / folder), **arguments)) as envs:
+            envs.reset()
+            rewards = sum(envs.step(np.zeros(2, int))[1] for _ in range(70)).tolist()
+        results = load_results(str(tmp_path / folder)).drop(columns=["index", "t"]).round(4)
+        return envs.observation_space, list(results), rewards, results.values.tolist()
+
+    ours, theirs = played(make_vec_env, "ours"), played(env_util.make_vec_env, "theirs")
+    assert ours[3] and ours[: 3 if env_id == "CartPole-v1" else 4] == theirs[: 3 if env_id == "CartPole-v1" else 4]
+
+
+def test_make_vec_env_serves_her_and_workers():
+    envs = make_vec_env(BitFlippingEnv, 2, env_kwargs={"n_bits": 4, "max_steps": 4})
+    assert DQN("MultiInputPolicy", envs, replay_buffer_class=HerReplayBuffer, buffer_size=1000).learn(120)._n_updates
+    with closing(make_vec_env("FlappyBirdFeatures-v0", 1, 3, vec_env_cls=SubprocVecEnv)) as envs:
+        assert np.array_equal(envs.reset()[0], gymnasium.make(FLAPPY).reset(seed=NARROW.training(3, 1)[0])[0])
 
 
 def test_two_seeds_share_no_game_even_when_sb3_does_the_seeding():

@@ -95,3 +95,27 @@ def wrapped_flappy():
 for game in (Plain, GlobalSeed, ClearedScore, SparseCoins, Declared, RareSurprise, Talkative):
     gymnasium.register(f"{game.__name__}-v0", game)
 gymnasium.register("WrappedFlappy-v0", wrapped_flappy)
+
+
+class Bonus(gymnasium.RewardWrapper):
+    def __init__(self, env, amount=5):
+        super().__init__(env)
+        self.amount = amount
+
+    def reward(self, reward):
+        return reward + self.amount
+
+
+class Shorter(gymnasium.Wrapper):
+    """A curriculum's first lesson."""
+
+    training_only = True
+
+    def __init__(self, env):
+        super().__init__(env)
+        env.unwrapped.length = 4
+
+
+class Doubled(gymnasium.vector.VectorRewardWrapper):
+    def rewards(self, rewards):
+        return 2 * rewards

@@ -47,6 +47,8 @@ class FlappyLearner(Learner):
             raise InvalidInput(f"{settings.kind} plays only {ENV_ID}, not {task.env_id}; choose a DQN or PPO baseline")
         if others := task.env_kwargs.keys() - KEYWORDS:
             raise InvalidInput(f"{settings.kind} takes only the keywords course and score_limit, not {min(others)}")
+        if task.wrappers:
+            raise InvalidInput(f"{settings.kind} trains inside the game's rules, so it takes no wrappers")
         if task.score_key not in (None, "score"):
             raise InvalidInput(f"{settings.kind} scores only by info['score'], not {task.score_key!r}; leave that out")
         return cls(seed=task.seed, **task.env_kwargs, **vars(settings))

@@ -68,6 +68,12 @@ class Evolution(FlappyLearner):
         require_like({"champion": self.champion}, weights)
         self.champion = weights["champion"].copy()
 
+    def start_from(self, weights: Arrays) -> None:
+        """The flock is the champion and its offspring."""
+        super().start_from(weights)
+        self.population[:] = self.champion
+        self.population = next_generation(self.population, self.settings, self.rng)
+
     def training_state(self, with_replay: bool) -> Arrays:
         counters = {name: getattr(self, name) for name in COUNTERS} | {
             "fresh": int(self._fresh["stream"]["episode"][0])

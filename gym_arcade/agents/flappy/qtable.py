@@ -54,6 +54,10 @@ class QTable(FlappyLearner):
         require_like({"table": self.table}, weights)
         self.table = weights["table"].copy()
 
+    def start_from(self, weights: Arrays) -> None:
+        super().start_from(weights)
+        self._draft[:] = self.table
+
     def training_state(self, with_replay: bool) -> Arrays:
         streaks = np.array([self._born, self._streak, self._longest_streak])
         return super().training_state(with_replay) | {"draft": self._draft, "streaks": streaks}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
@@ -16,11 +17,12 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from gym_arcade.agents.arrays import Arrays, all_finite, as_array, from_array, prefixed, require_like, section
 from gym_arcade.agents.device import choose_device, explaining_lack_of_memory, require_memory
+from gym_arcade.agents.env_util import TrainingVecEnv
 from gym_arcade.agents.extractors import Standardized
 from gym_arcade.agents.fields import Amount, checked
 from gym_arcade.agents.learner import Learner, Report, Spaces, Task
+from gym_arcade.agents.making import make_vector
 from gym_arcade.agents.settings import NetworkSettings, Part
-from gym_arcade.agents.vec_env import make_vec_env
 from gym_arcade.engine import checks
 from gym_arcade.engine.machine import usable_cores
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -55,7 +57,8 @@ class SB3Learner(Learner):
 
     @classmethod
     def for_training(cls, settings: NetworkSettings, task: Task) -> "SB3Learner":
-        envs = make_vec_env(task.env_id, settings.n_envs, **task.env_kwargs)
+        vector = make_vector(task.env_id, settings.n_envs, AutoresetMode.SAME_STEP, task.wrappers, **task.env_kwargs)
+        envs = TrainingVecEnv(vector)
         envs.leg = task.leg
         try:
             learner = cls(settings, Spaces(envs.observation_space, envs.action_space))
@@ -142,6 +145,10 @@ class SB3Learner(Learner):
         require_like(_arrays(self.model.policy.state_dict()), weights)
         self.model.policy.load_state_dict(_tensors(weights))
 
+    def start_from(self, weights: Arrays) -> None:
+        super().start_from(weights)
+        self._warm_up_from(0.0)
+
     def training_state(self, with_replay: bool) -> Arrays:
         state = super().training_state(with_replay) | {"torch_random": torch.get_rng_state().numpy()}
         state["learning_rate"] = as_array(self.model.policy.optimizer.param_groups[0]["lr"])
@@ -164,12 +171,12 @@ class SB3Learner(Learner):
         self.model.num_timesteps = checks.whole("steps", from_array(state["steps"]), 0)
         torch.set_rng_state(torch.tensor(state["torch_random"]))
         first, final = self.settings.learning_rate, self.settings.final_learning_rate
-        if final is not None and final < first:
+        if final is not None and final < first:  # More steps stretch the schedule, and so raise the rate.
             rate = from_array(state.get("learning_rate", as_array(final)))  # Older checkpoints lack it.
             self._warm_up_from(checked("learning_rate", rate, Amount))
 
     def _warm_up_from(self, rate: float) -> None:
-        """More steps stretch a falling rate's schedule. Climb back to it gradually: a jump undoes what was learned."""
+        """Climb gradually to the schedule's rate, since a jump undoes what a trained network has learned."""
         schedule, start = self.model.lr_schedule, 1 - self.steps / self.task.steps
         slope = self.settings.learning_rate * self.task.steps * self.updates_per_step() / WARM_UP_UPDATES
         self.model.lr_schedule = lambda remaining: min(schedule(remaining), rate + slope * (start - remaining))
@@ -187,6 +194,8 @@ class SB3Learner(Learner):
 
 
 class _Reporter(BaseCallback):
+    """An episode with no statistics is one that `Rewind` began, and does not count."""
+
     def __init__(self, report: Report, score_key: str | None) -> None:
         super().__init__()
         self._report, self._key = report, score_key
@@ -195,12 +204,15 @@ class _Reporter(BaseCallback):
     def _on_step(self) -> bool:
         infos, ended = self.locals["infos"], self.locals["dones"].nonzero()[0].tolist()
         if self._key is None:
-            return self._report(self.num_timesteps, [infos[env]["episode"]["r"] for env in ended])
-        self._latest = list(map(dict.get, infos, repeat(self._key), self._latest))
-        return self._report(self.num_timesteps, [self._take_score(env) for env in ended])
+            scores = [infos[env]["episode"]["r"] for env in ended if "episode" in infos[env]]
+        else:
+            self._latest = latest = list(map(dict.get, infos, repeat(self._key), self._latest))
+            scores = [self._number(latest[env]) for env in ended if "episode" in infos[env]]
+            for env in ended:
+                latest[env] = None
+        return self._report(self.num_timesteps, scores)
 
-    def _take_score(self, env: int) -> float:
-        score, self._latest[env] = self._latest[env], None
+    def _number(self, score: Any) -> float:
         try:
             return float(score)
         except (TypeError, ValueError):

@@ -14,6 +14,7 @@ from gym_arcade.agents.arrays import Arrays
 from gym_arcade.agents.flappy.evolution import Evolution
 from gym_arcade.agents.learner import Learner, Spaces, Task, learner_class
 from gym_arcade.agents.making import make_single
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.runs import Agent, Settings
 from gym_arcade.ui.messages import Banner, Content, Figure, Figures
 from gym_arcade.ui.modes.agent_cards import ActionValuesCard, observation_card
@@ -74,7 +75,8 @@ class Feed:
 def open_learning(stored: dict[str, Any], seed: int, run: Connection) -> Iterator[Mode]:
     """The settings come as JSON, since unpickling them could start a user's script."""
     settings = Settings.from_json(stored).load_code()
-    with make_single(settings.env, **settings.env_kwargs | drawing_keywords(settings.env, settings.env_kwargs)) as env:
+    keywords = settings.env_kwargs | drawing_keywords(settings.env, settings.env_kwargs)
+    with make_single(settings.env, Wrappers(settings.wrappers), **keywords) as env:
         kind = learner_class(settings.agent)
         if issubclass(kind, Evolution):
             task = Task(settings.env, settings.env_kwargs, seed, settings.steps)
