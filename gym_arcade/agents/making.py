@@ -52,7 +52,8 @@ def make_vector(env_id: str, count: int, mode: AutoresetMode, wrappers: Wrappers
             envs = gymnasium.make_vec(spec, count, autoreset_mode=mode, **keywords)
         else:
             checks.whole(f"the number of environments of {env_id}", count, 1, MAX_SIDE_BY_SIDE)
-            envs = gymnasium.make_vec(spec, count, "sync", {"autoreset_mode": mode}, [wrappers.around_copy], **keywords)
+            wrap: Any = wrappers.around_copy
+            envs = gymnasium.make_vec(spec, count, "sync", {"autoreset_mode": mode}, [wrap], **keywords)
     return _wrapped(envs, wrappers.around_batch)
 
 
