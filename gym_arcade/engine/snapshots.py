@@ -10,6 +10,7 @@ import numpy as np
 from gym_arcade.errors import InvalidInput
 
 Origin = dict[str, Any]
+EVERY_GAME = slice(None)
 
 
 class Snapshot:
@@ -17,7 +18,8 @@ class Snapshot:
 
     __slots__ = ("_origin", "_parts")
 
-    def __init__(self, origin: Origin, parts: list[np.ndarray]) -> None:
+    def __init__(self, origin: Origin, parts: list[Any]) -> None:
+        """Each part is an array or a snapshot, with a row for each game, that nobody else may change."""
         self._origin, self._parts = origin, parts
 
     def __len__(self) -> int:
@@ -49,7 +51,7 @@ class Snapshotter:
     """Copies an environment's state out of its arrays and back. Each is contiguous, with a row for each game.
 
     Environments share snapshots when `game` and `keywords` are equal, so give the keywords with their defaults, and
-    without those that may differ. An array of objects has one axis, and nobody may change its items in place.
+    without those that may differ.
     """
 
     def __init__(self, game: str, keywords: Mapping[str, Any], *arrays: np.ndarray) -> None:
@@ -59,11 +61,7 @@ class Snapshotter:
         }
         self._origin = {"game": game, **plain, "layout": [(array.dtype, array.shape[1:]) for array in arrays]}
         # NumPy copies records field by field, and plain bytes ten times sooner.
-        self._parts = [
-            array if array.dtype == object else np.ndarray(len(array), f"V{array.nbytes // len(array)}", array)
-            for array in arrays
-            if array.size
-        ]
+        self._parts = [np.ndarray(len(array), f"V{array[:1].nbytes}", array) for array in arrays if array.size]
 
     def clone(self, indices: Any = None) -> Snapshot:
         """Of these games, or of all."""
@@ -73,34 +71,40 @@ class Snapshotter:
 
     def restore(self, state: Snapshot, indices: Any = None) -> Any:
         """Into these games, or into all. Returns an index of those games. A refusal leaves them as they were."""
-        if type(state) is not Snapshot or (state._origin is not self._origin and state._origin != self._origin):
-            raise InvalidInput(self._refusal(state))
-        rows: Any = ...
-        held, count = len(state._parts[0]), len(self._parts[0])
-        if indices is not None:
-            rows = checked_indices(indices, count)
-            count = len(rows)
-        if held not in (1, count):
-            raise InvalidInput(f"a snapshot of {held} games cannot be restored into {count}; index it, as in state[0]")
+        parts, rows = unpack(state, self._origin, indices, len(self._parts[0]))
         for place, part in enumerate(self._parts):
-            part[rows] = state._parts[place]
+            part[rows] = parts[place]
         return rows
-
-    def _refusal(self, state: Any) -> str:
-        if type(state) is not Snapshot:
-            return f"restore_state takes what clone_state returned, not an object of type {type(state).__name__}"
-        theirs, ours = state._origin, self._origin
-        key = next(key for key in ours | theirs if theirs.get(key, ...) != ours.get(key, ...))
-        if key == "layout" or key not in theirs.keys() & ours.keys():
-            return "this snapshot is from another version of gym_arcade; take a new one"
-        return (
-            f"this snapshot is from an environment whose {key} is {theirs[key]!r}, not {ours[key]!r}; "
-            "restore it into one with the same id and keywords"
-        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy's parts must be views of the copy's arrays."""
         return Snapshotter, self._arguments
+
+
+def unpack(state: Snapshot, origin: Origin, indices: Any, count: int) -> tuple[list[Any], Any]:
+    """The parts of a snapshot that fits, and an index of those of `count` games that it is for."""
+    if type(state) is not Snapshot or (state._origin is not origin and state._origin != origin):
+        raise InvalidInput(_refusal(state, origin))
+    rows: Any = EVERY_GAME
+    if indices is not None:
+        rows = checked_indices(indices, count)
+        count = len(rows)
+    if (held := len(state._parts[0])) not in (1, count):
+        raise InvalidInput(f"a snapshot of {held} games cannot be restored into {count}; index it, as in state[0]")
+    return state._parts, rows
+
+
+def _refusal(state: Any, ours: Origin) -> str:
+    if type(state) is not Snapshot:
+        return f"restore_state takes what clone_state returned, not an object of type {type(state).__name__}"
+    theirs = state._origin
+    key = next(key for key in ours | theirs if theirs.get(key, ...) != ours.get(key, ...))
+    if key == "layout" or key not in theirs.keys() & ours.keys():
+        return "this snapshot is from another version of gym_arcade; take a new one"
+    return (
+        f"this snapshot is from an environment whose {key} is {theirs[key]!r}, not {ours[key]!r}; "
+        "restore it into one with the same id and keywords"
+    )
 
 
 def checked_indices(indices: Any, count: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.batches import FreshArrays, batched
+from gym_arcade.engine.snapshots import Snapshot, unpack
 from gym_arcade.errors import InvalidInput
 
 COLOUR_CHANNELS = (1, 3, 4)
@@ -30,16 +31,31 @@ class FrameStack(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         super().__init__(env)
         self._stacks = FrameStacker(env.observation_space, n, channels_last=channels_last)
         self.observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
+        self._origin, self._ended = _origin_of(self._stacks), False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         frame, info = self.env.reset(seed=seed, options=options)
         self._stacks.fill(0, frame)
+        self._ended = False
         return self._stacks.read(0), info
 
     def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict]:
         frame, reward, terminated, truncated, info = self.env.step(action)
         self._stacks.push(frame)
+        self._ended = terminated or truncated
         return self._stacks.read(0), reward, terminated, truncated, info
+
+    def clone_state(self) -> Snapshot:
+        """The wrapped environment's snapshot, with the stack."""
+        inner = _with_snapshots(self.env).clone_state()
+        return Snapshot(self._origin, [self._stacks.read(), np.array([self._ended]), inner])
+
+    def restore_state(self, state: Snapshot) -> np.ndarray:
+        (stacks, (ended,), inner), _ = unpack(state, self._origin, None, 1)
+        _with_snapshots(self.env).restore_state(inner)
+        self._stacks.write(0, stacks)
+        self._ended = ended
+        return self._stacks.read(0)
 
 
 class VectorFrameStack(VectorWrapper):
@@ -51,7 +67,7 @@ class VectorFrameStack(VectorWrapper):
         self.single_observation_space, self.frame_stack = self._stacks.space, self._stacks.depth
         self.observation_space = self._stacks.batch_space
         self._mode = autoreset_mode_of(envs)
-        self._ended = np.zeros(envs.num_envs, bool)
+        self._origin, self._ended = _origin_of(self._stacks), np.zeros(envs.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         mask = (options or {}).get("reset_mask", slice(None))
@@ -75,12 +91,38 @@ class VectorFrameStack(VectorWrapper):
             self._stacks.fill(restarted, frames[restarted])
         return self._stacks.read(), rewards, terminated, truncated, infos
 
+    def clone_state(self, indices: Any = None) -> Snapshot:
+        """The wrapped environment's snapshot, with the stacks."""
+        inner = _with_snapshots(self.env).clone_state()
+        state = Snapshot(self._origin, [self._stacks.read(), self._ended.copy(), inner])
+        return state if indices is None else state[indices]
+
+    def restore_state(self, state: Snapshot, indices: Any = None) -> np.ndarray:
+        (stacks, ended, inner), rows = unpack(state, self._origin, indices, self.num_envs)
+        _with_snapshots(self.env).restore_state(inner, indices=indices)
+        self._stacks.write(rows, stacks)
+        self._ended[rows] = ended
+        return self._stacks.read()
+
     def _stack_finals(self, final_frames: np.ndarray, ended: np.ndarray) -> np.ndarray:
         stacks = np.empty(self.num_envs, object)
         for index in ended.nonzero()[0].tolist():
             self._stacks.replace_newest(index, final_frames[index])
             stacks[index] = self._stacks.read(index)
         return stacks
+
+
+def _origin_of(stacks: "FrameStacker") -> dict[str, Any]:
+    return {"game": "FrameStack", "stack": (stacks.depth, stacks.space.shape, stacks.space.dtype)}
+
+
+def _with_snapshots(env: Any) -> Any:
+    """The outermost layer that has them."""
+    while not hasattr(env, "clone_state"):
+        if env is env.unwrapped:
+            raise InvalidInput(f"{env} has no clone_state; use a built-in game or an emulator, in its own vector")
+        env = env.env
+    return env
 
 
 def autoreset_mode_of(envs: VectorEnv) -> AutoresetMode:
@@ -142,6 +184,13 @@ class FrameStacker:
             return self._ring[which].take(order, axis=0).reshape(shape)
         # In its default mode, `take` works in a buffer of its own and then copies that.
         return self._ring.take(order, 1, self._batches.new(), "clip").reshape(-1, *shape)
+
+    def write(self, which: Any, stacks: np.ndarray) -> None:
+        """Put back what `read` gave: one stack, or one for each of these environments."""
+        self._newest = self._newest or 0
+        frames, older = stacks.reshape(-1, self.depth, *self._frame_shape), self.depth - 1 - self._newest
+        self._ring[which, self._newest + 1 :] = frames[:, :older]
+        self._ring[which, : self._newest + 1] = frames[:, older:]
 
     def _arranged(self, frames: Any) -> np.ndarray:
         """One frame or a batch, as a batch in the stack's layout."""

@@ -9,7 +9,7 @@ from gym_arcade.errors import InvalidInput
 
 
 def holder(count=4, game="Toy", kind="i8,?", **keywords):
-    records, frames, names = np.zeros(count, kind), np.zeros((count, 2, 3), np.uint8), np.empty(count, object)
+    records, frames, names = np.zeros(count, kind), np.zeros((count, 2, 3), np.uint8), np.empty(count, "U1")
     records["f0"], frames.T[:], names[:] = range(count), range(count), list("abcd"[:count])
     arrays = records, frames, np.zeros((count, 0)), names
     return Snapshotter(game, {"size": (8, 8)} | keywords, *arrays), records["f0"], frames, names

@@ -1,20 +1,22 @@
 """What the single and the vector environment share: their keywords, spaces, traits and emulators."""
 
 from dataclasses import fields, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ClosedEnvironmentError
 from gymnasium.spaces import Box
 
 from gym_arcade.engine import checks
+from gym_arcade.engine.snapshots import Origin, Snapshot, unpack
 from gym_arcade.engine.window import Window
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import console_of, usual_keys
 from gym_arcade.retro.integration import find_integration
 from gym_arcade.retro.integration.loading import load_game
 from gym_arcade.retro.integration.reading import NameOrPath
-from gym_arcade.retro.process.session import EnvConfig, Info
+from gym_arcade.retro.process.session import EnvConfig, Info, SessionState
 from gym_arcade.traits import Traits
 from gym_arcade.wrappers import FrameStacker
 
@@ -26,6 +28,23 @@ def retro_game(game: NameOrPath | None = None, state: NameOrPath | None = None, 
     if game is None:
         raise InvalidInput('say which game: game="Airstriker-Genesis-v0", or the folder of an integration')
     return EnvConfig(load_game(find_integration(game), state), **keywords)
+
+
+class Moment(NamedTuple):
+    """One game's row of a snapshot."""
+
+    session: SessionState
+    observation: np.ndarray
+    generator: dict[str, Any]
+    steps: int
+    ended: bool
+
+    def generator_in(self, generator: np.random.Generator) -> np.random.Generator:
+        """Reuses `generator` if it can, since making one takes as long as the rest of a restore."""
+        if (kind := self.generator["bit_generator"]) != type(generator.bit_generator).__name__:
+            generator = np.random.Generator(getattr(np.random, kind)())
+        generator.bit_generator.state = self.generator
+        return generator
 
 
 class EmulatorBase:
@@ -43,6 +62,7 @@ class EmulatorBase:
     def _set_up(self, config: EnvConfig, count: int = 1) -> None:
         """Call this once the first session runs."""
         size, actions, frame_rate = self._sessions[0].describe()
+        self._config = config
         self._stacker = FrameStacker(Box(0, 255, size, np.uint8), config.frame_stack, count)
         self.frame_stack, self.frame_skip, self.action_buttons = config.frame_stack, config.frame_skip, actions
         if not self.traits.action_names:
@@ -57,6 +77,20 @@ class EmulatorBase:
         self.action_names = self.traits.action_names
         self.metadata = self.metadata | {"render_fps": frame_rate / self.frame_skip}
         self._window = Window(config.game.name, self.metadata["render_fps"])
+
+    @cached_property
+    def _origin(self) -> Origin:
+        return self._config.origin() | {"layout": (Moment._fields, SessionState._fields)}
+
+    def _pack(self, moments: list[Moment]) -> Snapshot:
+        return Snapshot(self._origin, [np.fromiter(moments, object, len(moments))])
+
+    def _unpack(self, state: Snapshot, indices: Any = None) -> tuple[np.ndarray, Any]:
+        """A snapshot's moments, and an index of the games that they are for."""
+        (moments,), rows = unpack(state, self._origin, indices, len(self._open_sessions()))
+        if self._config.record:
+            raise InvalidInput("a .bk2 recording cannot jump to a snapshot; restore in an environment with no record=")
+        return moments, rows
 
     def _open_sessions(self) -> list[Any]:
         if not self._sessions:

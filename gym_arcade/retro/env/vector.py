@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from gymnasium.vector import AutoresetMode
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
-from gym_arcade.retro.env.base import EmulatorBase
+from gym_arcade.engine.snapshots import EVERY_GAME, Snapshot, checked_indices
+from gym_arcade.retro.env.base import EmulatorBase, Moment
 from gym_arcade.retro.process.emulator import closed_on_error
-from gym_arcade.retro.process.session import EnvConfig, Info, Session
+from gym_arcade.retro.process.session import EnvConfig, Info, Session, SessionState
 from gym_arcade.retro.process.workers import EmulatorWorker
 
 MAX_EMULATORS = 256
@@ -94,6 +96,34 @@ class RetroGameVectorEnv(EmulatorBase, AutoresetVectorEnv):
 
     def _observe_games(self, observations: np.ndarray) -> None:
         observations[:] = self._stacker.read()
+
+    def clone_state(self, indices: Any = None) -> Snapshot:
+        """A snapshot of these games, or of all."""
+        self._require_start()
+        workers = self._open_sessions()
+        rows = checked_indices(EVERY_GAME if indices is None else indices, self.num_envs).tolist()
+        for index in {*rows}:
+            workers[index].send("clone")
+        moments = {index: self._moment(index, workers[index].receive()) for index in {*rows}}
+        return self._pack([moments[index] for index in rows])
+
+    def _moment(self, index: int, session: SessionState) -> Moment:
+        generator = self._generators[index].bit_generator.state
+        return Moment(session, self._stacker.read(index), generator, int(self._steps[index]), bool(self._ended[index]))
+
+    def restore_state(self, state: Snapshot, indices: Any = None) -> np.ndarray:
+        """Put these games, or all, back to a snapshot of as many or of one. Returns every game's observation."""
+        self._require_start()
+        moments, rows = self._unpack(state, indices)
+        chosen = dict(zip(np.arange(self.num_envs)[rows].tolist(), cycle(moments)))
+        for index, moment in chosen.items():
+            self._sessions[index].send("restore", moment.session)
+        for index, moment in chosen.items():
+            self._sessions[index].receive()
+            self._stacker.write(index, moment.observation)
+            self._generators[index] = moment.generator_in(self._generators[index])
+            self._steps[index], self._ended[index] = moment.steps, moment.ended
+        return self._stacker.read()
 
     def _send_reset(self, index: int) -> None:
         self._open_sessions()[index].send("reset", int(self._generators[index].integers(2**32)))

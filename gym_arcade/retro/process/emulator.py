@@ -1,5 +1,6 @@
 """One console: stable-retro's emulator, with checks where it would fail in silence."""
 
+import ctypes
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,8 @@ from gym_arcade.retro.integration.roms import GBA_NAME
 from gym_arcade.retro.integration.states import check_gba_state
 
 GBA_WORK_RAM = (0x02000000, 0x03000000)
-GBA_SPRITE_TABLE = 0x07000000
+GBA_SPRITE_TABLE, SPRITE_TABLE_IN_STATE = 0x07000000, 0xC00
+RETRO_MEMORY_SAVE_RAM = 0
 
 
 class EmulatorInUse(ArcadeError):
@@ -42,6 +44,7 @@ class Emulator:
                 raise EmulatorInUse("this process already runs an emulator; close it first") from None
             raise InvalidInput(f"the {self._console} emulator cannot load {rom.name}; check the dump") from None
         self.attach(stable_retro.data.GameData())
+        self._save_ram, self._state_size = self._map_save_ram(), len(self.core.get_state())
 
     def attach(self, data: Any) -> None:
         """Let `data`, a stable-retro GameData, see the console's memory in place of the last one."""
@@ -72,8 +75,12 @@ class Emulator:
     def state(self) -> bytes:
         # Cores leave gaps in a state, which would carry this process's freed memory into files that users share.
         # The allocator hands back the block that it was last given, so that block is zeroed first.
-        bytes(len(self.core.get_state()))
-        return self.core.get_state()
+        bytes(self._state_size)
+        state = self.core.get_state()
+        if len(state) == self._state_size:
+            return state
+        self._state_size = len(state)
+        return self.state()
 
     def load_state(self, state: bytes, name: str) -> None:
         """Load a state of unknown origin. Cores report success for states that they ignore, so look for the effect."""
@@ -96,13 +103,11 @@ class Emulator:
 
     def restore(self, state: bytes) -> None:
         """Load a state that is known to be good."""
-        self.core.set_state(state)
         # Loading makes mGBA forget its sprites until their table next changes, so the first frames would depend on
-        # what ran before. A second load that has something to change brings them back.
+        # what ran before. So the load is given something to change.
         if self._console == GBA:
-            memory = self.data.memory
-            memory.assign(GBA_SPRITE_TABLE, "|u1", memory.extract(GBA_SPRITE_TABLE, "|u1") ^ 1)
-            self.core.set_state(state)
+            self.data.memory.assign(GBA_SPRITE_TABLE, "|u1", state[SPRITE_TABLE_IN_STATE] ^ 1)
+        self.core.set_state(state)
 
     def regions(self) -> list[range]:
         """The addresses that data.json may use."""
@@ -119,13 +124,23 @@ class Emulator:
 
     def save_ram(self) -> bytes:
         """A Game Boy Advance cartridge's save memory, which no state holds. Empty on other consoles."""
-        return self.data.memory.blocks.get(GBA_SAVE_RAM.start, b"")
+        return bytes(self._save_ram)
 
     def write_save_ram(self, content: bytes) -> None:
-        present, memory = np.frombuffer(self.save_ram(), np.uint8), self.data.memory
-        for offset in np.flatnonzero(present[: len(content)] != np.frombuffer(content, np.uint8)).tolist():
-            memory.assign(GBA_SAVE_RAM.start + offset, "|u1", content[offset])
+        self._save_ram[: len(content)] = content
+
+    def _map_save_ram(self) -> memoryview:
+        """By libretro's own call. stable-retro can only copy all of memory, and write a byte at a time."""
+        if self._console != GBA:
+            return memoryview(bytearray())
+        library = ctypes.CDLL(stable_retro.get_core_path(GBA))
+        size = len(self.data.memory.blocks[GBA_SAVE_RAM.start])
+        library.retro_get_memory_data.restype = ctypes.POINTER(ctypes.c_uint8 * size)
+        memory = library.retro_get_memory_data(RETRO_MEMORY_SAVE_RAM).contents
+        ctypes.CDLL(None).dlclose(ctypes.c_void_p(library._handle))  # so that closing the emulator unloads the core
+        return memoryview(memory).cast("B")
 
     def close(self) -> None:
-        # `data` points into the core's memory, and using it after the core is gone would crash the interpreter.
+        # These point into the core's memory, and using them after the core is gone would crash the interpreter.
+        self._save_ram.release()
         self.core = self.data = None

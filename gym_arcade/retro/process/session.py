@@ -2,10 +2,11 @@
 
 import itertools
 import os
+import zlib
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from gym_arcade.retro.integration.loading import LoadedGame
 from gym_arcade.retro.integration.reading import is_file
 from gym_arcade.retro.integration.validation import address_faults, refuse
 from gym_arcade.retro.process.emulator import Emulator, closed_on_error
-from gym_arcade.retro.process.evaluator import ScenarioEvaluator
+from gym_arcade.retro.process.evaluator import Progress, ScenarioEvaluator
 from gym_arcade.retro.process.frames import Frame, write_grey
 
 Buttons = tuple[str, ...]
@@ -51,6 +52,26 @@ class EnvConfig:
                 raise InvalidInput(f"record must be the folder for the .bk2 files, not {self.record!r}")
             self.record = absolute(self.record)
 
+    def origin(self) -> dict[str, Any]:
+        """What environments must agree on to share snapshots. Files count by their content, wherever they lie."""
+        game, keywords = self.game, {key: value for key, value in vars(self).items() if key not in ("game", "record")}
+        files = {
+            "ROM": game.rom.read_bytes(),
+            "state": game.state or b"",
+            "scenario or damage_penalty": repr((game.data, game.scenario, game.scripts)).encode(),
+        }
+        checksums = {f"checksum of the {name}": zlib.crc32(content) for name, content in files.items()}
+        return {"game": game.name, **keywords, **checksums, "stable-retro": stable_retro.__version__}
+
+
+class SessionState(NamedTuple):
+    console: bytes
+    save_ram: bytes
+    screen: Frame
+    """No console's state holds its picture."""
+    progress: Progress
+    frames_left: int
+
 
 class Session:
     def __init__(self, config: EnvConfig) -> None:
@@ -73,7 +94,8 @@ class Session:
         self._actions = self._config.actions or self._scenario_actions()
         self._masks = [emulator.mask(buttons) for buttons in self._actions]
         self._crop = emulator.data.crop_info()
-        height, width, _ = self.screen().shape
+        self._screen = emulator.screen(self._crop)
+        height, width, _ = self._screen.shape
         if not height * width:
             raise InvalidInput("scenario.json: crop: leaves nothing of the screen; give left, top, width and height")
         self._size = self._config.screen_size or (height, width)
@@ -141,7 +163,16 @@ class Session:
 
     def screen(self) -> Frame:
         """In colour, at the console's size."""
-        return self._emulator.screen(self._crop)
+        return self._screen.copy()
+
+    def clone(self) -> SessionState:
+        progress, emulator = self._evaluator.progress(), self._emulator
+        return SessionState(emulator.state(), emulator.save_ram(), self._screen, progress, self._frames_left)
+
+    def restore(self, state: SessionState) -> None:
+        self._evaluator.restore(state.console, state.progress)
+        self._emulator.write_save_ram(state.save_ram)
+        self._screen, self._frames_left = state.screen, state.frames_left
 
     def share_frames(self, file: str, row: int) -> None:
         """From now on, write each frame into a row of this memory-mapped array, and return None in its place."""
@@ -149,7 +180,8 @@ class Session:
 
     def _observe(self) -> Any:
         frame = np.empty(self._size, np.uint8) if self._shared is None else self._shared
-        write_grey(self.screen(), frame)
+        self._screen = self._emulator.screen(self._crop)
+        write_grey(self._screen, frame)
         return frame if self._shared is None else None
 
     def _start_recording(self, folder: Path, state: bytes) -> None:
