@@ -143,7 +143,7 @@ def test_vector_refuses_wrong_batches(make_vec):
     with pytest.raises(ResetNeeded):
         envs.step([0, 0])
     envs.reset(seed=0)
-    for actions in ([0], [[0, 0]], [0, 10**6], [-1, 0], [0.5, 0], None, 0, [[0], [0, 1]]):
+    for actions in ([0], [[0, 0]], [0, 10**6], [-1, 0], [0.5, 0], None, 0, [[0], [0, 1]], "01"):
         with pytest.raises(InvalidInput, match="actions"):
             envs.step(actions)
     for keywords in ({"seed": [1]}, {"seed": -1}, {"options": {"reset_mask": [0, 1]}}):
@@ -184,6 +184,101 @@ def test_a_copy_continues_the_same_game(clone, make, make_vec, opened):
         env.render()
         twin = opened(clone(env))
         assert same(play(twin, 310), play(env, 310))
+
+
+@built_in
+@pytest.mark.parametrize("steps", [0, 5, 31, 300])
+def test_a_snapshot_replays_the_same_steps_anywhere(steps, make, make_vec):
+    env, other, envs = make(frame_stack=3).unwrapped, make(frame_stack=3).unwrapped, make_vec(3, frame_stack=3)
+    observation, ended = env.reset(seed=1)[0], False
+    while steps and not ended:
+        observation, _, *endings, _ = env.step(0)
+        steps, ended = steps - 1, any(endings)
+    state = pickle.loads(pickle.dumps(env.clone_state()))
+
+    def go_on(env):
+        return [env.reset() if ended else env.step(0), *play(env, 70)]
+
+    expected = go_on(env)
+    for each in (env, other):
+        assert same(each.restore_state(state), observation)
+        assert same(go_on(each), expected)
+    assert (envs.restore_state(state) == observation).all()
+    assert (envs.step([0, 0, 0])[0] == expected[0][0]).all()
+
+
+@built_in
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_a_batch_restores_some_games_and_leaves_the_rest(mode, make_vec):
+    envs, twin = (make_vec(4, autoreset_mode=mode, max_episode_steps=10, frame_stack=2) for _ in range(2))
+    for each in (envs, twin):
+        each.reset(seed=0)
+        play(each, 10)
+    state, expected = envs.clone_state(), play(envs, 25)
+    envs.restore_state(state)
+    assert same(play(envs, 25), expected)
+    before = play(twin, 25)[-1][0]
+    observations = envs.restore_state(state[0], indices=[1, 3])
+    assert same(observations[::2], before[::2]) and same(observations[1], twin.restore_state(state)[0])
+    assert same(envs.step([0] * 4)[0][3], twin.step([0] * 4)[0][0])
+
+
+@built_in
+def test_a_snapshot_is_refused_under_another_id_or_other_keywords(env_id, make):
+    env = make().unwrapped
+    with pytest.raises(ResetNeeded):
+        env.clone_state()
+    for other in (make(frame_stack=5), *(gymnasium.make(qualified(name)) for name in BUILT_IN if name != env_id)):
+        other.reset()
+        with pytest.raises(InvalidInput, match="same id and keywords"):
+            env.restore_state(other.unwrapped.clone_state())
+
+
+@pytest.mark.parametrize("env_id", ["FlappyBirdFeatures-v0", "BossArena-v0"])
+def test_native_vector_takes_what_a_sync_vector_takes(make_vec):
+    native, sync = (make_vec(2, mode, max_episode_steps=9) for mode in (None, "sync"))
+    for seed in (3, [4, 5], (6, None), np.array([7, 8]), range(2), None):
+        assert same(native.reset(seed=seed, options={}), sync.reset(seed=seed, options={}))
+    column = np.array([[1], [0]])
+    for actions in (
+        [1.0, 0.0],
+        (True, False),
+        column,
+        np.float32(column),
+        [[1], 0],
+        range(2),
+        np.array([1, 0], object),
+    ):
+        assert same(native.step(actions), sync.step(actions))
+    assert same(native.step(iter([0, 1])), sync.step(iter([0, 1])))
+    assert native.step([0, 0])[3].all() and sync.step([0, 0])[3].all()
+    assert same(native.step([None, -1]), sync.step([None, -1]))  # both games restart, and ignore their actions
+
+
+@pytest.mark.parametrize("env_id", NATIVE_VECTOR)
+def test_native_vector_reaches_its_games_as_a_sync_vector_does(make_vec):
+    def answers(envs):
+        envs.reset(seed=0)
+        envs.set_attr("mine", 1)
+        yield envs.get_attr("mine")
+        envs.set_attr("mine", ["a", "b"])
+        yield envs.call("get_wrapper_attr", "mine")
+        yield envs.call("set_wrapper_attr", "mine", 2), envs.call("set_wrapper_attr", "yours", 2, force=False)
+        yield envs.call("mine"), envs.call("has_wrapper_attr", "mine"), envs.call("has_wrapper_attr", "yours")
+        yield [envs.get_attr(name) for name in ("observation_space", "action_space", "render_mode", "frame_stack")]
+        yield [picture.tobytes() for picture in envs.call("render")]
+        yield [(observation.tobytes(), info) for observation, info in envs.call("reset", seed=4)]
+        with pytest.raises(AttributeError, match="yours"):
+            envs.get_attr("yours")
+        with pytest.raises(ValueError, match="3"):
+            envs.set_attr("mine", [1, 2, 3])
+
+    native, sync = (make_vec(2, mode, render_mode="rgb_array") for mode in (None, "sync"))
+    assert list(answers(native)) == list(answers(sync))
+    native.call_on([1], "set_wrapper_attr", "mine", 3)
+    assert native.get_attr("mine") == (2, 3)
+    with pytest.raises(InvalidInput, match="frame_stack"):
+        native.set_attr("frame_stack", 2)
 
 
 @built_in

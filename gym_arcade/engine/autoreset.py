@@ -1,6 +1,7 @@
 """Gymnasium's vector protocol, with its three autoreset modes, for any batch of games."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
@@ -14,6 +15,8 @@ from gymnasium.vector.utils import batch_space, create_empty_array, iterate
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.batches import FreshArrays, batched
+from gym_arcade.engine.members import Member
+from gym_arcade.engine.snapshots import checked_indices
 from gym_arcade.errors import InvalidInput
 
 Infos = dict[str, Any]
@@ -35,6 +38,8 @@ class AutoresetVectorEnv(VectorEnv, ABC):
     `actions` is a space, or a number of discrete actions. For a space, a subclass overrides `_checked_actions`.
     """
 
+    member_type = Member
+    """What `call` takes for one game. Subclass it to give a game more methods."""
     _new_observations: Callable[[], Any]
 
     def __init__(
@@ -56,6 +61,7 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         self._everyone = np.ones(self.num_envs, bool)
         self._ended = np.zeros(self.num_envs, bool)
         self._started = False
+        self._added_attributes: dict[int, dict[str, Any]] = defaultdict(dict)
 
     @abstractmethod
     def _step_games(self, actions: Any, restart: np.ndarray) -> Step:
@@ -96,16 +102,46 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         ended, finals = terminated | truncated, {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
-        elif np.count_nonzero(ended):
-            finals = _finals(self.observation_space, observations, infos, ended)
-            infos = self._restart_games(ended, None, observations)
+        else:
+            self._ended.fill(False)  # a snapshot may have been of an ended game
+            if np.count_nonzero(ended):
+                finals = _finals(self.observation_space, observations, infos, ended)
+                infos = self._restart_games(ended, None, observations)
         for key in tuple(infos):
             infos["_" + key] = self._everyone.copy()
         infos.update(finals)
         return observations, rewards, terminated, truncated, infos
 
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each game's result from this method, or its value of this attribute."""
+        return self.call_on(None, name, *args, **kwargs)
+
+    def call_on(self, indices: Any, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """`call` for these games, or with None for all."""
+        found = (getattr(member, name) for member in self._members(indices))
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """To one value, or to one for each game from a list or tuple."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InvalidInput(f"give one {name}, or one for each of the {self.num_envs} games, not {len(values)}")
+        for member, value in zip(self._members(), values, strict=True):
+            setattr(member, name, value)
+
+    def _members(self, indices: Any = None) -> list[Member]:
+        rows = range(self.num_envs) if indices is None else checked_indices(indices, self.num_envs).tolist()
+        return [self.member_type(self, row, self._added_attributes[row]) for row in rows]
+
+    def _render_game(self, index: int) -> Any:
+        pictures = self.render()
+        return pictures and pictures[index]
+
     def _checked_actions(self, actions: Any) -> Any:
-        return checks.actions(actions, self.num_envs, self._action_count)
+        return checks.actions(actions, self._action_count, self._ended)
 
     def _require_start(self) -> None:
         if not self._started:

@@ -1,6 +1,7 @@
 """Checks on what users pass in. Each returns the clean value, or raises an error that says what would do."""
 
 import operator
+import reprlib
 from collections.abc import Collection, Sequence
 from numbers import Real
 from typing import Any, TypeVar
@@ -132,19 +133,24 @@ def action(value: Any, count: int) -> int:
     return int(number)
 
 
-def actions(values: Any, num_envs: int, count: int) -> np.ndarray:
-    """One of `count` actions for each game, as a new int64 array."""
+def actions(values: Any, count: int, ignored: np.ndarray) -> np.ndarray:
+    """One of `count` actions for each game, as a new int64 array. Games that `ignored` marks may be given anything."""
     try:
         array = np.asarray(values)
     except ValueError:  # ragged
-        array = np.asarray(values, object)
-    if array.shape != (num_envs,):
-        raise InvalidInput(f"actions must have shape ({num_envs},), one for each game, not {array.shape}")
-    if array.dtype.kind not in "biu":
-        raise InvalidInput(f"actions must be whole numbers, not {array.dtype}")
-    clean = array.astype(np.int64)
-    # Read as unsigned, a negative action is the largest, so one pass finds both faults.
-    worst = clean.view(np.uint64).argmax()
-    if not 0 <= clean[worst] < count:
-        raise InvalidInput(f"actions must be from 0 to {count - 1}, but game {worst} got {array[worst]}")
+        array = np.empty(0)
+    if array.shape == ignored.shape and array.dtype.kind in "biu":
+        clean = array.astype(np.int64)
+        # Read as unsigned, a negative action is the largest, so one pass finds both faults.
+        if 0 <= clean[clean.view(np.uint64).argmax()] < count:
+            return clean
+    # Anything else goes game by game, as it would through a SyncVectorEnv.
+    if not np.iterable(values) or len(each := list(values)) != len(ignored):
+        raise InvalidInput(f"give {len(ignored)} actions, one for each game, not {reprlib.repr(values)}")
+    clean = np.zeros(len(each), np.int64)
+    for game in np.flatnonzero(~ignored):
+        try:
+            clean[game] = action(each[game], count)
+        except InvalidInput as error:
+            raise InvalidInput(f"actions[{game}] is wrong: {error}") from None
     return clean

@@ -90,13 +90,15 @@ class Stepper:
             mask: np.ndarray,
             restart_first: bool,
             out: np.ndarray,
-        ) -> None:
+        ) -> bool:
+            """Tells a single environment whether its episode has terminated."""
             rows = out.reshape(len(states), out.size // len(states))
             for i in range(len(states)):
                 if mask[i]:
                     if restart_first:
                         restart(states[i], rules[0])
                     look(states[i], rules[0], history[i], rows[i], False)
+            return bool(states[0].status.terminated)
 
         self.step_one, self.step_batch, self.look_batch = step_one, step_batch, look_batch
         self.step_shared = loop_kernel(shared(step_batch))

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -16,6 +17,7 @@ from gym_arcade.engine.autoreset import AutoresetVectorEnv, Infos, Step
 from gym_arcade.engine.game import Game
 from gym_arcade.engine.records import fields_of
 from gym_arcade.engine.seeding import streams_from
+from gym_arcade.engine.snapshots import Snapshot, Snapshotter
 from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
@@ -38,7 +40,9 @@ class _GameHolder:
             cls.traits = replace(cls.game_type.traits, action_names=getattr(cls.game_type, "action_names", ()))
 
     def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
-        checks.keywords(keywords, inspect.signature(self.game_type).parameters)
+        known = inspect.signature(self.game_type).parameters
+        checks.keywords(keywords, known)
+        self._keywords = {name: deepcopy(keywords.get(name, each.default)) for name, each in known.items()}
         self.game = game = self.game_type(**keywords)
         self.traits = replace(vars(game).get("traits", self.traits), action_names=game.action_names)
         self.frame_stack = game.frame_stack
@@ -54,6 +58,8 @@ class _GameHolder:
         space, depth = self.game.observation_space, self.frame_stack
         self.states = self.game.state_type.zeros(count)
         self._history = np.zeros((count, depth, space.low.size // depth if depth > 1 else 0), space.dtype)
+        name = f"{self.game_type.__module__}.{self.game_type.__qualname__}"
+        self._snapshotter = Snapshotter(name, self._keywords, self.states, self._history)
 
     def _show(self) -> None:
         self._window.show(self.game.draw_for_window(self.states, 0))
@@ -82,12 +88,7 @@ class GameEnv(_GameHolder, gymnasium.Env):
         if self.np_random is not self._seeded_from:
             self._seeded_from = self.np_random
             self.states["stream"] = stream_from(self.np_random)
-        observation = np.empty(self._shape, self._dtype)
-        self._stepper.look_batch(self.states, self.game.rules, self._history, self._only_game, True, observation)
-        self._playing = True
-        if self.render_mode == "human":
-            self._show()
-        return observation, {"score": 0}
+        return self._look(True), {"score": 0}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Infos]:
         if not self._playing:
@@ -103,6 +104,27 @@ class GameEnv(_GameHolder, gymnasium.Env):
         if self.render_mode == "human":
             self._show()
         return observation, reward, terminated, truncated, {"score": score}
+
+    def clone_state(self) -> Snapshot:
+        """The game as it stands, with its random stream and its stacked frames."""
+        if self._seeded_from is None:
+            raise ResetNeeded("call reset() before clone_state()")
+        return self._snapshotter.clone()
+
+    def restore_state(self, state: Snapshot) -> np.ndarray:
+        """Go back to a snapshot, and return its observation. The same actions then give the same steps."""
+        self._snapshotter.restore(state)
+        self._seeded_from = self.np_random
+        return self._look(False)
+
+    def _look(self, restart: bool) -> np.ndarray:
+        observation = np.empty(self._shape, self._dtype)
+        self._playing = not self._stepper.look_batch(
+            self.states, self.game.rules, self._history, self._only_game, restart, observation
+        )
+        if self.render_mode == "human":
+            self._show()
+        return observation
 
     def render(self) -> Any:
         if self._seeded_from is None:
@@ -133,6 +155,22 @@ class GameVectorEnv(_GameHolder, AutoresetVectorEnv):
         self._max_steps = checks.max_episode_steps(max_episode_steps)
         self._threads = Threads(checks.whole("num_threads", num_threads, 1, MAX_THREADS), self.num_envs)
         self.closed = False
+
+    def clone_state(self, indices: Any = None) -> Snapshot:
+        """These games, or all, as they stand, with their random streams and their stacked frames."""
+        self._require_start()
+        return self._snapshotter.clone(indices)
+
+    def restore_state(self, state: Snapshot, indices: Any = None) -> np.ndarray:
+        """Put these games, or all, back to a snapshot of as many or of one. Returns every game's observation."""
+        if indices is not None:
+            self._require_start()
+        rows, status = self._snapshotter.restore(state, indices), self.states["status"]
+        self._ended[rows] = status["terminated"][rows] | status["truncated"][rows]
+        self._ended[rows] |= status["steps"][rows] >= self._max_steps
+        self._started = True
+        self._observe_games(observations := self._new_observations())
+        return observations
 
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
         count, game = self.num_envs, self.game
@@ -178,6 +216,10 @@ class GameVectorEnv(_GameHolder, AutoresetVectorEnv):
         first = self.game.draw(self.states, 0)
         checks.batch_bytes("a picture of every game", first.nbytes * self.num_envs)
         return first, *(self.game.draw(self.states, index) for index in range(1, self.num_envs))
+
+    def _render_game(self, index: int) -> np.ndarray | None:
+        self._require_start()
+        return self.game.draw(self.states, index) if self.render_mode == "rgb_array" else None
 
     def close_extras(self, **kwargs: Any) -> None:
         self._threads.close()
