@@ -62,12 +62,14 @@ class Snapshotter:
         self._origin = {"game": game, **plain, "layout": [(array.dtype, array.shape[1:]) for array in arrays]}
         # NumPy copies records field by field, and plain bytes ten times sooner.
         self._parts = [np.ndarray(len(array), f"V{array[:1].nbytes}", array) for array in arrays if array.size]
+        self.live = Snapshot(self._origin, self._parts)
+        """The arrays themselves, uncopied."""
 
     def clone(self, indices: Any = None) -> Snapshot:
         """Of these games, or of all."""
         if indices is None:
             return Snapshot(self._origin, [*map(np.ndarray.copy, self._parts)])
-        return Snapshot(self._origin, self._parts)[indices]
+        return self.live[indices]
 
     def restore(self, state: Snapshot, indices: Any = None) -> Any:
         """Into these games, or into all. Returns an index of those games. A refusal leaves them as they were."""
@@ -105,6 +107,15 @@ def _refusal(state: Any, ours: Origin) -> str:
         f"this snapshot is from an environment whose {key} is {theirs[key]!r}, not {ours[key]!r}; "
         "restore it into one with the same id and keywords"
     )
+
+
+def copy_rows(target: Any, source: Any, rows: np.ndarray) -> None:
+    """Between two arrays, or two snapshots of one batch. Nobody else may count on `target` to stay as it is."""
+    if type(target) is Snapshot:
+        for place, part in enumerate(target._parts):
+            copy_rows(part, source._parts[place], rows)
+    else:
+        target[rows] = source[rows]
 
 
 def checked_indices(indices: Any, count: int) -> np.ndarray:
