@@ -15,6 +15,7 @@ SUITES = {
     "memory": "soak:figures",
     "dqn": "dqn:updates",
     "retro": "retro:figures",
+    "snapshots": "snapshots:figures",
     "learning": "dqn:time_to_score",
     "sweep": "sweep:figures",
 }

@@ -1,5 +1,6 @@
 """The benchmarks run and count rightly. Their figures are not tested."""
 
+import gc
 import json
 
 import gymnasium
@@ -51,6 +52,16 @@ def test_every_interface_and_command_is_timed(monkeypatch):
     names = [figure.name for suite in ("scale", "wrappers", "sb3") for figure in measure(suite, 0.001)]
     assert len(set(names)) == len(names) == 5 * (3 + 3 + 3 + 2) + 2 * 2
     assert {line.split()[0] for line in start_up.COMMAND_LINES} == {"--help", *COMMANDS}
+
+
+def test_snapshots_are_timed_beside_their_yardsticks():
+    pytest.importorskip("stable_retro")
+    gc.collect()  # an unclosed environment may hold this process's emulator
+    rows = list(measure("snapshots", 0.001))
+    assert [row.ratio for row in rows[1::2]] == [
+        ours.value / other.value for other, ours in zip(rows[::2], rows[1::2], strict=True)
+    ]
+    assert len(rows) == 10
 
 
 def test_rendering_draws_a_frame_for_each_step(monkeypatch):
