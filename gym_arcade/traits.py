@@ -88,6 +88,17 @@ def stack_depth(env: Any) -> int:
     return (own if type(own) is int and own > 1 else 1) * (stack_depth(env.env) if wraps else 1)
 
 
+def rate_metadata(steps_per_second: float) -> dict[str, Any]:
+    """`gymnasium.utils.play` takes only a whole `render_fps`, so the exact rate has a key of its own."""
+    return {"render_fps": max(1, round(steps_per_second)), "steps_per_second": steps_per_second}
+
+
+def frame_rate(env: Any) -> float:
+    """Steps a second in real time. The exact rate counts unless a wrapper has since changed `render_fps`."""
+    whole, exact = env.metadata.get("render_fps") or 30, env.metadata.get("steps_per_second")
+    return exact if exact and rate_metadata(exact)["render_fps"] == whole else whole
+
+
 def updated_score(score: float, key: str | None, reward: Any, info: dict[str, Any]) -> float:
     """An episode's score after one more step: the latest value under `key`, or with no key the return."""
     return score + float(reward) if key is None else float(info.get(key, score))

@@ -16,7 +16,7 @@ from gymnasium.vector import AutoresetMode
 
 from gym_arcade.errors import InvalidInput
 from gym_arcade.registration import ENVIRONMENTS, qualified
-from gym_arcade.traits import traits_of
+from gym_arcade.traits import frame_rate, traits_of
 from gym_arcade.wrappers import VectorFrameStack
 
 
@@ -107,7 +107,7 @@ def test_refuses_wrong_actions(make):
 
 @every_id
 def test_refuses_wrong_keywords(make):
-    with pytest.raises(TypeError, match="colour"):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'colour'"):
         make(colour="blue")
     with pytest.raises(InvalidInput, match="render_mode"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -165,6 +165,30 @@ def test_renders_the_same_frames_for_a_seed(make):
     assert frames[0].dtype == np.uint8 and frames[0].shape[2] == 3 and frames[0].std() > 10
     assert same(*frames)
     assert same([env.reset(seed=3), *play(env, 2)], [window.reset(seed=3), *play(window, 2)])
+
+
+@built_in
+def test_gymnasiums_play_turns_keys_into_actions(env_id, make):
+    pygame = pytest.importorskip("pygame")
+    from gymnasium.utils.play import play
+
+    env, taken = make(render_mode="rgb_array", **{"frame_skip": 4} if "Features" in env_id else {}), []
+    key = pygame.K_SPACE if "Flappy" in env_id else pygame.K_DOWN
+
+    def press_and_then_quit(before, after, action, *rest):
+        taken.append(action)
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE if action else key))
+
+    play(env, callback=press_and_then_quit)
+    assert taken == [0, 1]
+
+
+def test_render_fps_is_whole_and_the_rate_stays_exact():
+    for skip, whole in ((1, 30), (4, 8), (1000, 1)):
+        env = gymnasium.Wrapper(gymnasium.make("FlappyBirdFeatures-v0", frame_skip=skip))
+        assert (env.metadata["render_fps"], frame_rate(env)) == (whole, 30 / skip)
+    env.metadata = env.metadata | {"render_fps": 5}
+    assert frame_rate(env) == 5
 
 
 @built_in

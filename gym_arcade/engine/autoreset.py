@@ -84,6 +84,8 @@ class AutoresetVectorEnv(VectorEnv, ABC):
         if not mask.all():
             self._require_start()
             self._observe_games(observations)
+        if options:
+            self._take_options(options, mask)
         infos = self._restart_games(mask, seeds, observations)
         self._ended[mask] = False
         self._started = True
@@ -127,14 +129,15 @@ class AutoresetVectorEnv(VectorEnv, ABC):
     def set_attr(self, name: str, values: Any) -> None:
         """To one value, or to one for each game from a list or tuple."""
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        if len(values) != self.num_envs:
-            raise InvalidInput(f"give one {name}, or one for each of the {self.num_envs} games, not {len(values)}")
-        for member, value in zip(self._members(), values, strict=True):
+        for member, value in zip(self._members(), checks.one_each(name, values, self.num_envs), strict=True):
             setattr(member, name, value)
 
     def _members(self, indices: Any = None) -> list[Member]:
         rows = range(self.num_envs) if indices is None else checked_indices(indices, self.num_envs).tolist()
         return [self.member_type(self, row, self._added_attributes[row]) for row in rows]
+
+    def _take_options(self, options: dict[str, Any], mask: np.ndarray) -> None:
+        """Act on a reset's options, just before these games restart."""
 
     def _render_game(self, index: int) -> Any:
         pictures = self.render()

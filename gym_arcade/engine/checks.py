@@ -2,7 +2,7 @@
 
 import operator
 import reprlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -38,6 +38,13 @@ def positive(name: str, value: Any, highest: float = np.inf) -> float:
     return float(value)
 
 
+def number(name: str, value: Any, lowest: float, highest: float) -> float:
+    """A number within bounds."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value < lowest or not value <= highest:
+        raise InvalidInput(f"{name} must be a number from {lowest:,.10g} to {highest:,.10g}, not {value!r}")
+    return float(value)
+
+
 def flag(name: str, value: Any) -> bool:
     """True or False. The string "False" is neither."""
     return bool(choice(name, value, (True, False)))
@@ -60,9 +67,7 @@ def seeds(value: Any, count: int) -> Sequence[int | None] | None:
         return None
     if np.ndim(value) == 0:
         return range(seed(value), int(value) + count)
-    if len(value) != count:
-        raise InvalidInput(f"give one seed, or one for each of the {count} games, not {len(value)}")
-    return [None if one is None else seed(one) for one in value]
+    return [None if one is None else seed(one) for one in one_each("seed", value, count)]
 
 
 def reset_mask(options: dict[str, Any] | None, count: int) -> np.ndarray:
@@ -75,7 +80,23 @@ def reset_mask(options: dict[str, Any] | None, count: int) -> np.ndarray:
 
 def keywords(given: Collection[str], known: Collection[str]) -> None:
     if unknown := {*given} - {*known}:
-        raise UnknownKeyword(f"there is no keyword {min(unknown)!r}; choose from {', '.join(known)}")
+        # These are Python's own words, which TorchRL looks for.
+        raise UnknownKeyword(f"unexpected keyword argument {min(unknown)!r}; choose from {', '.join(known)}")
+
+
+def options(given: Any, known: Collection[str]) -> dict[str, Any]:
+    """A reset's options, less a vector environment's `reset_mask`."""
+    if not isinstance(given, Mapping):
+        raise InvalidInput(f"options must be a dict, not {given!r}")
+    if unknown := given.keys() - {*known, "reset_mask"}:
+        raise InvalidInput(f"there is no reset option {unknown.pop()!r}; choose from {', '.join(known) or 'none'}")
+    return {name: value for name, value in given.items() if name in known}
+
+
+def one_each(name: str, values: Any, count: int) -> Any:
+    if len(values) != count:
+        raise InvalidInput(f"give one {name}, or one for each of the {count} games, not {len(values)}")
+    return values
 
 
 def max_episode_steps(value: Any) -> int:

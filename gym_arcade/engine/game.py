@@ -1,7 +1,7 @@
 """What a built-in game gives the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.parameters import Parameter
 from gym_arcade.engine.records import Record
 from gym_arcade.engine.streams import Stream
 from gym_arcade.traits import Traits
@@ -56,26 +57,68 @@ class Kernels(NamedTuple):
 
 
 class Game(ABC):
-    """A game with its keywords checked. It holds no state, so any number of copies in play can share it."""
+    """A game with its keywords checked. It holds no state, so any number of copies in play can share it.
+
+    `rules` has one record for all of them, until their parameters differ. Then it has one for each.
+    """
 
     state_type: ClassVar[type[State]]
     action_names: ClassVar[tuple[str, ...]]
     ticks_per_second: ClassVar[int]
     traits = Traits(copies=1024)
     """Its environments declare these, with its `action_names`. An instance may refine them."""
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    takes_options: ClassVar[bool] = True
+    """Whether a reset's options set `parameters`, and are otherwise refused."""
 
     def __init__(
-        self, kernels: Kernels | str, rules: np.ndarray, frame_space: Box, frame_stack: int = 1, frame_skip: int = 1
+        self,
+        kernels: Kernels | str,
+        rules: np.ndarray,
+        frame_space: Box,
+        frame_stack: int = 1,
+        frame_skip: int = 1,
+        **parameters: Any,
     ) -> None:
         if isinstance(kernels, str):  # the name of `observe`'s module, with the other two in `rules_module`
             module = import_module(self.rules_module)  # type: ignore[attr-defined]
             kernels = Kernels(module.start, module.advance, import_module(kernels).observe)
         self.kernels, self.rules = kernels, rules
+        defaults = {parameter.name: parameter.default for parameter in self.parameters}
+        checks.keywords(parameters, defaults)
+        self.change(defaults | parameters)
         self.frame_stack = checks.frame_stack(frame_stack)
         self.frame_skip = checks.frame_skip(frame_skip)
         checks.observation_bytes(frame_space.low.nbytes * self.frame_stack)
         low, high = (np.concatenate([bound] * self.frame_stack) for bound in (frame_space.low, frame_space.high))
         self.observation_space = Box(low, high, dtype=frame_space.dtype.type)
+
+    def change(self, values: Mapping[str, Any], rows: Any = ..., count: int = 0) -> None:
+        """Set parameters, for these rows of a batch of `count` or for all. A refusal changes nothing.
+
+        In a batch, a value may be a sequence with one for each game.
+        """
+        stored = {}
+        for parameter in self.parameters:
+            if (name := parameter.name) in values:
+                value = values[name]
+                if count and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
+                    stored[name] = [parameter.stored(one) for one in checks.one_each(name, value, count)]
+                else:
+                    stored[name] = parameter.stored(value)
+        alike = rows is ... and not any(type(value) is list for value in stored.values())
+        rules = self.rules if alike or len(self.rules) == count else self.rules.repeat(count)
+        changed = rules[rows].copy()
+        for parameter in self.parameters:
+            if (value := stored.get(parameter.name)) is not None:
+                field = parameter.field(changed)
+                field[:] = np.array(value, field.dtype)[rows] if type(value) is list else value
+        self.check(changed)
+        rules[rows] = changed
+        self.rules = rules
+
+    def check(self, rules: np.ndarray) -> None:  # noqa: B027
+        """Refuse parameters that are each within range, but will not do together."""
 
     @abstractmethod
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from gym_arcade.errors import InvalidInput
 
 
 class PerGame(ABC):
-    """An environment's attribute that has a value for each game. On a batch it reads the first, and sets them all."""
+    """An environment's attribute that has a value for each game. On a batch it reads the first."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -21,14 +21,11 @@ class PerGame(ABC):
     def __get__(self, env: Any, owner: type) -> Any:
         return self if env is None else self.get(env, 0)
 
-    def __set__(self, env: Any, value: Any) -> None:
-        self.set(env, ..., value)
-
     @abstractmethod
     def get(self, env: Any, index: int) -> Any: ...
 
     def set(self, env: Any, rows: Any, value: Any) -> None:
-        raise AttributeError(f"{self.name} can be read, but not set")
+        raise InvalidInput(f"{self.name} can be read, but not set")
 
 
 class Member:
@@ -54,7 +51,7 @@ class Member:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(attribute := getattr(type(self.batch), name, None), PerGame):
-            attribute.set(self.batch, self.index, value)
+            attribute.set(self.batch, [self.index], value)
         elif name not in vars(self) and hasattr(self, name):
             raise InvalidInput(f"{name} is fixed for the whole batch; make a new one, with keywords that set it")
         else:

@@ -13,7 +13,8 @@ from gym_arcade.engine.threads import shared
 class Stepper:
     """The loops around one set of kernels.
 
-    `history` is (games, depth, frame size): a ring of each game's latest frames.
+    `history` is (games, depth, frame size): a ring of each game's latest frames. `rules` has one record, or one
+    for each game.
     """
 
     def __init__(self, kernels: Kernels) -> None:
@@ -71,13 +72,14 @@ class Stepper:
             truncated: np.ndarray,
             scores: np.ndarray,
         ) -> None:
-            rows = out.reshape(len(states), out.size // len(states))
-            for i in range(first, stop):
+            rows, differ = out.reshape(len(states), out.size // len(states)), len(rules) > 1
+            for i in range(np.uint64(first), np.uint64(stop)):  # unsigned spares the tests for a negative index
+                own = rules[i] if differ else rules[0]
                 if restarts[i]:
-                    restart(states[i], rules[0])
+                    restart(states[i], own)
                 else:
-                    play(states[i], rules[0], int(actions[i]), frame_skip)
-                look(states[i], rules[0], history[i], rows[i], not restarts[i])
+                    play(states[i], own, int(actions[i]), frame_skip)
+                look(states[i], own, history[i], rows[i], not restarts[i])
                 status = states[i].status
                 rewards[i], scores[i] = status.reward, status.score
                 terminated[i], truncated[i] = status.terminated, status.truncated or status.steps >= max_steps
@@ -92,12 +94,12 @@ class Stepper:
             out: np.ndarray,
         ) -> bool:
             """Tells a single environment whether its episode has terminated."""
-            rows = out.reshape(len(states), out.size // len(states))
+            rows, differ = out.reshape(len(states), out.size // len(states)), len(rules) > 1
             for i in range(len(states)):
                 if mask[i]:
                     if restart_first:
-                        restart(states[i], rules[0])
-                    look(states[i], rules[0], history[i], rows[i], False)
+                        restart(states[i], rules[i * differ])
+                    look(states[i], rules[i * differ], history[i], rows[i], False)
             return bool(states[0].status.terminated)
 
         self.step_one, self.step_batch, self.look_batch = step_one, step_batch, look_batch

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -21,12 +20,13 @@ from gym_arcade.engine.snapshots import Snapshot, Snapshotter
 from gym_arcade.engine.stepping import stepper_for
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.engine.threads import Threads
-from gym_arcade.engine.window import Window
+from gym_arcade.engine.window import Playable, Window
+from gym_arcade.traits import rate_metadata
 
 MAX_THREADS = 256
 
 
-class _GameHolder:
+class _GameHolder(Playable):
     """What both views hold: the game, the states of its copies in play, and the window."""
 
     game_type: ClassVar[type[Game]]
@@ -36,23 +36,26 @@ class _GameHolder:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if "game_type" in vars(cls) and "traits" not in vars(cls):
-            cls.traits = replace(cls.game_type.traits, action_names=getattr(cls.game_type, "action_names", ()))
+        if "game_type" in vars(cls):
+            for parameter in cls.game_type.parameters:
+                setattr(cls, parameter.name, parameter)
+            if "traits" not in vars(cls):
+                cls.traits = replace(cls.game_type.traits, action_names=getattr(cls.game_type, "action_names", ()))
 
     def _load_game(self, render_mode: str | None, keywords: dict[str, Any]) -> None:
-        known = inspect.signature(self.game_type).parameters
-        checks.keywords(keywords, known)
-        self._keywords = {name: deepcopy(keywords.get(name, each.default)) for name, each in known.items()}
+        named = inspect.signature(self.game_type).parameters.values()
+        defaults = {each.name: each.default for each in named if each.kind is not each.VAR_KEYWORD}
+        self._parameters = {each.name: each for each in self.game_type.parameters}
+        checks.keywords(keywords, defaults | self._parameters)
         self.game = game = self.game_type(**keywords)
+        self._keywords = defaults | keywords | {name: each.get(self, 0) for name, each in self._parameters.items()}
         self.traits = replace(vars(game).get("traits", self.traits), action_names=game.action_names)
         self.frame_stack = game.frame_stack
         self.render_mode = checks.render_mode(render_mode)
-        self.metadata = {
-            "render_modes": list(checks.RENDER_MODES),
-            "render_fps": game.ticks_per_second / game.frame_skip,
-        }
+        rate = game.ticks_per_second / game.frame_skip
+        self.metadata = {"render_modes": list(checks.RENDER_MODES), **rate_metadata(rate)}
         self._stepper = stepper_for(game.kernels)
-        self._window = Window("gym_arcade", self.metadata["render_fps"])
+        self._window = Window("gym_arcade", rate)
 
     def _allocate(self, count: int) -> None:
         space, depth = self.game.observation_space, self.frame_stack
@@ -60,6 +63,13 @@ class _GameHolder:
         self._history = np.zeros((count, depth, space.low.size // depth if depth > 1 else 0), space.dtype)
         name = f"{self.game_type.__module__}.{self.game_type.__qualname__}"
         self._snapshotter = Snapshotter(name, self._keywords, self.states, self._history)
+
+    def _change(self, values: dict[str, Any], rows: Any = ...) -> None:
+        self.game.change(values, rows, len(self.states) if isinstance(self, GameVectorEnv) else 0)
+
+    def _take_options(self, options: dict[str, Any], mask: np.ndarray) -> None:
+        if self.game.takes_options and (values := checks.options(options, self._parameters)):
+            self._change(values, ... if mask.all() else mask)
 
     def _show(self) -> None:
         self._window.show(self.game.draw_for_window(self.states, 0))
@@ -82,8 +92,12 @@ class GameEnv(_GameHolder, gymnasium.Env):
         self._seeded_from: np.random.Generator | None = None
         self._playing = False
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Infos]:
-        super().reset(seed=None if seed is None else checks.seed(seed))
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Infos]:
+        """`options` sets parameters, for this episode and those after it."""
+        seed = None if seed is None else checks.seed(seed)
+        if options:
+            self._take_options(options, self._only_game)
+        super().reset(seed=seed)
         # The generator is new after a seed, and also when a user has assigned `np_random`.
         if self.np_random is not self._seeded_from:
             self._seeded_from = self.np_random
@@ -171,6 +185,13 @@ class GameVectorEnv(_GameHolder, AutoresetVectorEnv):
         self._started = True
         self._observe_games(observations := self._new_observations())
         return observations
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """To one value, or to one for each game. Those of a parameter may also come as an array."""
+        if name in self._parameters:
+            self._change({name: values})
+        else:
+            super().set_attr(name, values)
 
     def _step_games(self, actions: np.ndarray, restart: np.ndarray) -> Step:
         count, game = self.num_envs, self.game

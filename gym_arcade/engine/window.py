@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gym_arcade.errors import needs_extra
+from gym_arcade.traits import Traits
 
 SAMPLE_RATE = 22050
 
@@ -30,6 +31,17 @@ def has_display() -> bool:
     """False when SDL found no screen and fell back, unasked, on a driver that shows nothing."""
     pygame = load_pygame()
     return "SDL_VIDEODRIVER" in os.environ or pygame.display.get_driver() not in ("offscreen", "dummy")
+
+
+class Playable:
+    """For an environment with `traits`, which `gymnasium.utils.play` can then play."""
+
+    traits: Traits
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """The action for each combination of pygame's key codes."""
+        code = load_pygame().key.key_code
+        return {tuple(sorted(map(code, held))): action for action, held in enumerate(self.traits.keys) if held}
 
 
 class Window:

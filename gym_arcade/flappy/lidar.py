@@ -10,7 +10,6 @@ import numpy as np
 from gym_arcade.engine.arithmetic import square
 from gym_arcade.engine.jit import kernel, loop_kernel
 from gym_arcade.flappy.rules import (
-    ALIVE_REWARD,
     BIRD_HEIGHT,
     BIRD_WIDTH,
     DIVE_ROTATION,
@@ -44,7 +43,7 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     _cast(frame, x, y, first, rules.ground, 0, int(rules.ground), GROUND_WIDTH, GROUND_HEIGHT)
     for slot in range(PIPE_COUNT - 1, -1, -1):
         left, gap_top = int(game.pipes[slot].x), game.pipes[slot].gap_top
-        _cast(frame, x, y, first, rules.ground, left, gap_top + rules.gap, PIPE_WIDTH, PIPE_HEIGHT)
+        _cast(frame, x, y, first, rules.ground, left, gap_top + game.parameters.pipe_gap, PIPE_WIDTH, PIPE_HEIGHT)
         _cast(frame, x, y, first, rules.ground, left, gap_top - PIPE_HEIGHT, PIPE_WIDTH, PIPE_HEIGHT)
     if rules.normalize:
         for ray in range(RAYS):
@@ -57,7 +56,7 @@ def charge_for_closeness(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     close, limit = 0, CLOSE / RANGE if rules.normalize else CLOSE
     for ray in range(RAYS):
         close += int(frame[ray] < limit)
-    if close and game.status.reward == ALIVE_REWARD:
+    if close and game.status.reward == game.parameters.rewards.alive:
         game.status.reward = CLOSE_REWARD
 
 

@@ -10,28 +10,44 @@ from gym_arcade.engine.streams import integer_below, skip_to_next_episode
 BIRD_WIDTH, BIRD_HEIGHT = 34, 24
 PIPE_WIDTH, PIPE_HEIGHT, PIPE_COUNT = 52, 320, 3
 
-GRAVITY, MAX_FALL, FLAP_VELOCITY, HIGHEST_FLAP = 1.0, 10.0, -9.0, -48.0
+MAX_FALL, FLAP_VELOCITY, HIGHEST_FLAP = 10.0, -9.0, -48.0
+CEILING = -120.0  # out of reach by default; under weak gravity it stops the bird from flying over a pipe
 FLAP_ROTATION, DIVE_ROTATION, ROTATION_RATE = 45, -90, 3
-START_SPEED = 4.0
+TOP_SPEED = 6.0
 
-DEATH_REWARD, TOO_HIGH_REWARD, POINT_REWARD, ALIVE_REWARD = -1.0, -0.5, 1.0, 0.1
+
+class Rewards(Record):
+    death: float
+    too_high: float
+    point: float
+    alive: float
+
+
+class Parameters(Record):
+    """What may change from one episode to the next."""
+
+    pipe_gap: int
+    pipe_spacing: float  # or 0 for the course's own
+    pipe_speed: float
+    gravity: float
+    flap_velocity: float
+    rewards: Rewards
 
 
 class Rules(Record):
     """Everything that keywords decide."""
 
+    parameters: Parameters  # for the next episode
     width: int
     height: int
     ground: float
     bird_x: int
-    gap: int
     highest_gap_top: int
     gap_top_step: int
     gap_top_choices: int
     return_x: float  # where a passed pipe comes back
-    pipe_spacing: float  # unless this is set
+    course_spacing: float  # unless this is set
     speed_gain: float  # for each point
-    top_speed: float
     score_limit: int
     course_by_episode: bool  # otherwise one random stream runs on through every episode
     normalize: bool
@@ -56,6 +72,8 @@ class Flight(State):
     pipes: Annotated[list[Pipe], PIPE_COUNT]  # left to right
     speed: float
     distance: float
+    scored: bool  # in the last tick
+    parameters: Parameters  # of this episode
 
 
 @kernel
@@ -63,27 +81,29 @@ def start(game: Flight, rules: Rules) -> None:
     """Begin an episode, with the bird in mid-flap."""
     if rules.course_by_episode:
         skip_to_next_episode(game.stream)
-    bird = game.bird
-    bird.y, bird.velocity, bird.rotation = (rules.height - BIRD_HEIGHT) // 2, FLAP_VELOCITY, FLAP_ROTATION
-    game.speed, game.distance = START_SPEED, 0.0
+    game.parameters = rules.parameters
+    bird, parameters = game.bird, game.parameters
+    bird.y, bird.velocity, bird.rotation = (rules.height - BIRD_HEIGHT) // 2, parameters.flap_velocity, FLAP_ROTATION
+    game.speed, game.distance, game.scored = parameters.pipe_speed, 0.0, False
+    spacing = parameters.pipe_spacing or rules.course_spacing or rules.width / 2
     for slot in range(PIPE_COUNT):
-        place_pipe(game, rules, game.pipes[slot], rules.width + slot * (rules.pipe_spacing or rules.width / 2))
+        place_pipe(game, rules, game.pipes[slot], rules.width + slot * spacing)
 
 
 @kernel
 def advance(game: Flight, rules: Rules, action: int) -> None:
     """Play one tick."""
-    status = game.status
-    scored = scroll(game, rules)
-    fly(game.bird, rules, action == 1)
+    status, rewards = game.status, game.parameters.rewards
+    game.scored = scroll(game, rules)
+    fly(game, rules, action == 1)
     status.terminated = crashed(game.bird, game, rules)
     status.truncated = status.score >= rules.score_limit
     if status.terminated:
-        status.reward += DEATH_REWARD
+        status.reward += rewards.death
     elif game.bird.y < 0:
-        status.reward += TOO_HIGH_REWARD
+        status.reward += rewards.too_high
     else:
-        status.reward += POINT_REWARD if scored else ALIVE_REWARD
+        status.reward += rewards.point if game.scored else rewards.alive
 
 
 @kernel
@@ -94,12 +114,13 @@ def scroll(game: Flight, rules: Rules) -> bool:
         scored |= (line - game.speed < pipes[slot].x) & (pipes[slot].x <= line)
     if scored:
         game.status.score += 1
-        game.speed = min(START_SPEED + rules.speed_gain * game.status.score, rules.top_speed)
+        game.speed = min(game.parameters.pipe_speed + rules.speed_gain * game.status.score, TOP_SPEED)
     game.distance += game.speed
     for slot in range(PIPE_COUNT):
         pipes[slot].x -= game.speed
     if pipes[0].x < -PIPE_WIDTH:
-        x = pipes[0].x + PIPE_COUNT * rules.pipe_spacing if rules.pipe_spacing else rules.return_x
+        spacing = game.parameters.pipe_spacing or rules.course_spacing
+        x = pipes[0].x + PIPE_COUNT * spacing if spacing else rules.return_x
         for slot in range(1, PIPE_COUNT):
             pipes[slot - 1].x, pipes[slot - 1].gap_top = pipes[slot].x, pipes[slot].gap_top
         place_pipe(game, rules, pipes[PIPE_COUNT - 1], x)
@@ -113,14 +134,15 @@ def place_pipe(game: Flight, rules: Rules, pipe: Pipe, x: float) -> None:
 
 
 @kernel
-def fly(bird: Bird, rules: Rules, flap: bool) -> None:
+def fly(game: Flight, rules: Rules, flap: bool) -> None:
     """Advance the bird one tick. A flap replaces gravity for that tick."""
+    bird, parameters = game.bird, game.parameters
     if flap and bird.y > HIGHEST_FLAP:
-        bird.velocity, bird.rotation = FLAP_VELOCITY, FLAP_ROTATION
+        bird.velocity, bird.rotation = parameters.flap_velocity, FLAP_ROTATION
     else:
-        bird.velocity = min(bird.velocity + GRAVITY, MAX_FALL)
+        bird.velocity = min(bird.velocity + parameters.gravity, MAX_FALL)
         bird.rotation = max(bird.rotation - ROTATION_RATE, DIVE_ROTATION)
-    bird.y += min(bird.velocity, rules.ground - bird.y - BIRD_HEIGHT)
+    bird.y = max(bird.y + min(bird.velocity, rules.ground - bird.y - BIRD_HEIGHT), CEILING)
 
 
 @kernel
@@ -134,7 +156,7 @@ def crashed(bird: Bird, game: Flight, rules: Rules) -> bool:
         if int(pipe.x) >= rules.bird_x + BIRD_WIDTH:
             break
         if int(pipe.x) > rules.bird_x - PIPE_WIDTH:
-            gap_bottom = pipe.gap_top + rules.gap
+            gap_bottom = pipe.gap_top + game.parameters.pipe_gap
             if top < pipe.gap_top and bottom > pipe.gap_top - PIPE_HEIGHT:
                 return True
             if bottom > gap_bottom and top < gap_bottom + PIPE_HEIGHT:

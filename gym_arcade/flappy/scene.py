@@ -18,8 +18,8 @@ class Scene:
 
     def __init__(self, rules: np.ndarray, look: Look) -> None:
         self._rules, self._look = rules, look
-        self._width, self._height, self._ground, self._bird_x, self._gap = (
-            int(rules[name][0]) for name in ("width", "height", "ground", "bird_x", "gap")
+        self._width, self._height, self._ground, self._bird_x = (
+            int(rules[name][0]) for name in ("width", "height", "ground", "bird_x")
         )
 
     def draw(self, game: Flight, rays: bool = False) -> np.ndarray:
@@ -37,7 +37,7 @@ class Scene:
         sky[:] = art.backdrop(self._look.background, self._width, self._ground)
         for x, gap_top in np.asarray(game.pipes).tolist():
             blit(sky, art.pipe(self._look.pipe, True), int(x), gap_top - PIPE_HEIGHT)
-            blit(sky, art.pipe(self._look.pipe, False), int(x), gap_top + self._gap)
+            blit(sky, art.pipe(self._look.pipe, False), int(x), gap_top + int(game.parameters.pipe_gap))
         shift = int(game.distance) % art.GROUND_PERIOD
         canvas[self._ground :] = art.ground(self._width, self._height - self._ground)[:, shift : shift + self._width]
         return canvas

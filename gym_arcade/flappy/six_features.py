@@ -20,4 +20,5 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
     frame[VELOCITY] = -bird.velocity / MAX_FALL
     frame[DISTANCE] = (pipe.x - rules.bird_x - BIRD_WIDTH) / LENGTH_UNIT
     frame[GAP_TOP] = (bird.y - pipe.gap_top) / LENGTH_UNIT
-    frame[GAP_BOTTOM] = (bird.y + BIRD_HEIGHT - pipe.gap_top - rules.gap) / LENGTH_UNIT
+    # Only changed parameters can put a bird this far above the lower pipe.
+    frame[GAP_BOTTOM] = max((bird.y + BIRD_HEIGHT - pipe.gap_top - game.parameters.pipe_gap) / LENGTH_UNIT, -2.0)

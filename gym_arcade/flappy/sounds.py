@@ -5,16 +5,16 @@ from functools import cache
 import numpy as np
 
 from gym_arcade.engine.window import SAMPLE_RATE
-from gym_arcade.flappy.rules import FLAP_VELOCITY, POINT_REWARD, Flight
+from gym_arcade.flappy.rules import FLAP_ROTATION, Flight
 
 
 def sound_of(game: Flight) -> np.ndarray | None:
     """The sound of the tick just played."""
     if game.status.terminated:
         return _sweep(220, 50, 0.35)
-    if game.status.reward == POINT_REWARD:
+    if game.scored:
         return np.concatenate([_sweep(880, 880, 0.07), _sweep(1320, 1320, 0.2)])
-    return _sweep(280, 560, 0.08) if game.bird.velocity == FLAP_VELOCITY else None
+    return _sweep(280, 560, 0.08) if game.bird.rotation == FLAP_ROTATION else None
 
 
 @cache

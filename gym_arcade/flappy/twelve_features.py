@@ -11,8 +11,8 @@ SIZE = len(NAMES)
 
 @kernel
 def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
-    pipes, bird = game.pipes, game.bird
-    values = _seen(pipes[0], rules) + _seen(pipes[1], rules) + _seen(pipes[2], rules)
+    pipes, bird, gap = game.pipes, game.bird, game.parameters.pipe_gap
+    values = _seen(pipes[0], gap, rules) + _seen(pipes[1], gap, rules) + _seen(pipes[2], gap, rules)
     features = values + (bird.y, bird.velocity, float(bird.rotation))  # noqa: RUF005 (numba adds tuples more readily)
     across, down = float(rules.width), float(rules.height)
     units = (across, down, down, across, down, down, across, down, down, down, MAX_FALL, -float(DIVE_ROTATION))
@@ -25,8 +25,8 @@ def observe(game: Flight, rules: Rules, frame: np.ndarray) -> None:
 
 
 @kernel
-def _seen(pipe: Pipe, rules: Rules) -> tuple[float, float, float]:
+def _seen(pipe: Pipe, gap: int, rules: Rules) -> tuple[float, float, float]:
     """A pipe's left edge and its gap. One beyond the screen reads as a gap the height of the screen."""
     visible = pipe.x <= rules.width  # multiplying by it spares a branch that the processor cannot predict
-    bottom = rules.height + visible * (pipe.gap_top + rules.gap - rules.height)
+    bottom = rules.height + visible * (pipe.gap_top + gap - rules.height)
     return min(pipe.x, float(rules.width)), float(visible * pipe.gap_top), float(bottom)

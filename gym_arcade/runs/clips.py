@@ -14,7 +14,7 @@ from gym_arcade.engine import checks
 from gym_arcade.errors import InvalidInput, needs_extra
 from gym_arcade.files import replacing
 from gym_arcade.runs.agent import Agent
-from gym_arcade.traits import traits_of, updated_score
+from gym_arcade.traits import frame_rate, traits_of, updated_score
 
 MAX_SECONDS, MAX_SIDE = 3600, 4096
 MAX_GIF_BYTES = 2**29  # A GIF's frames are held in memory to share a palette; an MP4's stream through.
@@ -48,7 +48,7 @@ def record(
     with agent.playing(render_mode="rgb_array") as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             raise InvalidInput(f"{agent.settings.env} draws no pictures to record; score it with: gym-arcade eval")
-        rate = env.metadata.get("render_fps") or 30
+        rate = frame_rate(env)
         scores: list[float] = []
         stride = math.ceil(rate / (min(fps, MAX_GIF_FPS) if write is _write_gif else fps))
         count = math.ceil(seconds * rate / stride - 1e-9)

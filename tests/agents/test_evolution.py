@@ -47,3 +47,16 @@ def test_what_is_learned_in_the_rules_plays_the_environment(train):
     for _ in range(1000):
         observations, _, _, _, infos = envs.step(agent.predict(observations)[0])
     assert np.median(infos["score"]) >= 25
+
+
+@pytest.mark.parametrize("learner", [Evolution, QTable])
+def test_training_honours_the_games_parameters_or_refuses_them(learner):
+    def best_score(**parameters):
+        seen = []
+        learner(score_limit=5, **parameters).train(lambda steps, scores: seen.extend(scores) or steps < 10**6)
+        return max(seen)
+
+    assert best_score(gravity=0.5, flap_velocity=-6) == 5
+    assert best_score(flap_velocity=-1, pipe_speed=6, pipe_gap=50) == 0  # it cannot climb to the gap
+    with pytest.raises(ValueError, match="rewards"):
+        learner(rewards={"alive": 0})

@@ -106,7 +106,7 @@ def test_settings_can_be_overridden_and_flappys_own_do_not_follow(capsys):
         ("train missing.py", "not a Python script"),
         ("train flappy-qtable --env Banana-v0", "plays only"),
         ("train flappy-ppo --env Nothing-v0", "Nothing"),
-        ("train flappy-ppo --env-kwargs colour=red", "no keyword 'colour'"),
+        ("train flappy-ppo --env-kwargs colour=red", "keyword argument 'colour'"),
         ("train flappy-ppo --env-kwargs rush", "NAME=VALUE"),
         ("train --resume nowhere", "not a run folder"),
         ("eval nobody", "neither a run folder"),

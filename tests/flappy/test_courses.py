@@ -23,7 +23,7 @@ def search(games, rules, points):
             for velocity in range(VELOCITIES):
                 for flap in range(2 * before[height, velocity]):
                     bird.y, bird.velocity = height + TOP, velocity - 9
-                    fly(bird, rules[0], flap == 1)
+                    fly(game, rules[0], flap == 1)
                     if not crashed(bird, game, rules[0]):
                         alive[int(bird.y) - TOP, int(bird.velocity) + 9] = True
     return game.status.score
@@ -50,8 +50,7 @@ def test_every_course_can_be_survived(course, seed):
 
 
 def test_the_search_can_fail():
-    env = started(0)
-    env.game.rules["gap"] = 40
+    env = started(0, pipe_gap=40)
     assert search(env.states, env.game.rules, 1000) < 10
 
 

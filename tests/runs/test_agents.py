@@ -49,12 +49,19 @@ def test_shipped_agents_fit_in_ten_megabytes():
 
 
 @pytest.mark.parametrize(
-    ("run", "course"), [(FORMAT_1 / "evolution", "standard"), ("flappy-qtable", "wide"), ("flappy-evolve", "wide")]
+    ("run", "keywords"),
+    [
+        (FORMAT_1 / "evolution", {}),
+        ("flappy-qtable", {"course": "wide"}),
+        ("flappy-evolve", {"course": "wide"}),
+        ("flappy-qtable", {"gravity": 1.1, "flap_velocity": -10, "pipe_speed": 4.5}),
+        ("flappy-evolve", {"pipe_gap": 80, "pipe_spacing": 130}),
+    ],
 )
-def test_each_seed_plays_one_whole_episode_whatever_the_batch(run, course, monkeypatch):
-    agent, expected = load_agent(run).vouched(None, {"course": course}), []
+def test_each_seed_plays_one_whole_episode_whatever_the_batch(run, keywords, monkeypatch):
+    agent, expected = load_agent(run).vouched(None, keywords), []
     monkeypatch.setattr(evolution, "BRIEF_POINTS", 3)
-    env = gymnasium.make(agent.env_id, score_limit=8, course=course)
+    env = gymnasium.make(agent.env_id, score_limit=8, **keywords)
     for seed in range(5, 30):
         observation, ended = env.reset(seed=seed)[0], False
         while not ended:

@@ -75,6 +75,15 @@ def test_the_agent_sees_the_players_course():
         assert seen["gap top"] - seen["gap bottom"] == pytest.approx((160 - 24) / 200, abs=0.011)
 
 
+def test_both_birds_fly_under_changed_parameters():
+    with race_against(gravity=0.5, flap_velocity=-6, rewards={"point": 0.1}) as race:
+        tap(race, "space")
+        fly(race, 5)
+        assert race.player.game.bird.velocity == -6 + 4 * 0.5
+        assert race.rival.states["parameters"] == race.player.states["parameters"]
+        assert race.rival.states["bird"] == race._env.unwrapped.states["bird"]
+
+
 def test_space_starts_the_race_and_flaps_once_however_long_it_is_held():
     with race_against() as race:
         assert not race.tick()

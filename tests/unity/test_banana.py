@@ -129,7 +129,7 @@ def test_a_wrong_action_or_seed_costs_nothing(opened, build):
 @pytest.mark.parametrize(
     ("keywords", "cause"),
     [
-        ({"worker_id": 1}, "no keyword 'worker_id'"),
+        ({"worker_id": 1}, "keyword argument 'worker_id'"),
         ({"frame_stack": 0}, "frame_stack"),
         ({"timeout": float("nan")}, "timeout"),
         ({"no_graphics": "no"}, "no_graphics"),

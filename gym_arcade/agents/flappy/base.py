@@ -17,27 +17,29 @@ from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.streams import stream_from
 from gym_arcade.errors import InvalidInput
 from gym_arcade.flappy import six_features
-from gym_arcade.flappy.courses import course_rules
 from gym_arcade.flappy.envs import Features
 from gym_arcade.flappy.rules import Flight, start
 from gym_arcade.registration import qualified
 
-ENV_ID, KEYWORDS = "FlappyBirdFeatures-v0", {"course", "score_limit"}
+ENV_ID = "FlappyBirdFeatures-v0"
+# They learn from survival, tick by tick, so they could not honour rewards, a frame skip or a stack.
+KEYWORDS = ("course", *(each.name for each in Features.parameters if each.name != "rewards"))
 BRIEF_STEPS = 500_000
 Self = TypeVar("Self", bound="FlappyLearner")
 
 
 class FlappyLearner(Learner):
-    """Keywords beyond these are fields of `settings_type`."""
+    """Keywords beyond these are the game's parameters, or fields of `settings_type`."""
 
     settings_type: ClassVar[Any]
 
     def __init__(
         self, course: str = "standard", seed: int = 0, score_limit: int | None = None, **settings: Any
     ) -> None:
-        checks.keywords(settings, hints_of(self.settings_type))
+        checks.keywords(settings, [*hints_of(self.settings_type), *KEYWORDS])
+        parameters = {name: settings.pop(name) for name in KEYWORDS if name in settings}
         super().__init__(self.settings_type(**settings), Spaces(six_features.SPACE, Discrete(2)))
-        self.rules = course_rules(course, score_limit)
+        self.rules = Features(course, score_limit, **parameters).rules
         self.rng = np.random.default_rng(WIDE.training(seed, 1)[0])
         self.game = Flight.of(stream=stream_from(self.rng))
 
@@ -46,7 +48,7 @@ class FlappyLearner(Learner):
         if qualified(task.env_id) != qualified(ENV_ID):
             raise InvalidInput(f"{settings.kind} plays only {ENV_ID}, not {task.env_id}; choose a DQN or PPO baseline")
         if others := task.env_kwargs.keys() - KEYWORDS:
-            raise InvalidInput(f"{settings.kind} takes only the keywords course and score_limit, not {min(others)}")
+            raise InvalidInput(f"{settings.kind} takes only the keywords {', '.join(KEYWORDS)}, not {min(others)}")
         if task.wrappers:
             raise InvalidInput(f"{settings.kind} trains inside the game's rules, so it takes no wrappers")
         if task.score_key not in (None, "score"):

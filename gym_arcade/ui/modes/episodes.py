@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_arcade.agents.making import make_single, traits_for
 from gym_arcade.engine.views import GameEnv
-from gym_arcade.traits import traits_of, updated_score
+from gym_arcade.traits import frame_rate, traits_of, updated_score
 from gym_arcade.ui.messages import Banner, Card, Content, Figure, Figures
 from gym_arcade.ui.modes.agent_cards import observation_card
 from gym_arcade.ui.theme import GREEN, RED, YELLOW
@@ -26,7 +26,7 @@ def drawing_keywords(env_id: str, keywords: dict[str, Any]) -> dict[str, Any]:
 class Episodes:
     def __init__(self, env: gymnasium.Env, seed: int, score_key: str | None = None) -> None:
         self.env, self._seed, self._traits = env, seed, traits_of(env)
-        self.ticks_per_second = env.metadata.get("render_fps") or 30
+        self.ticks_per_second = frame_rate(env)
         self._score_key = score_key or self._traits.score_key
         self._count, self._best = 0, -np.inf
         self.restart()

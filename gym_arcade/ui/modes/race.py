@@ -10,7 +10,7 @@ import numpy as np
 from gym_arcade.agents.making import make_single
 from gym_arcade.engine.records import fields_of
 from gym_arcade.flappy.palette import BIRDS
-from gym_arcade.flappy.rules import BIRD_HEIGHT, FLAP_VELOCITY, advance, next_pipe
+from gym_arcade.flappy.rules import BIRD_HEIGHT, advance, next_pipe
 from gym_arcade.flappy.sounds import sound_of
 from gym_arcade.runs import Agent
 from gym_arcade.ui.messages import Banner, Content, Figure, Figures, Hint, Key
@@ -54,7 +54,8 @@ class Runner:
     def revive(self) -> None:
         """Level with the next gap, in mid-flap."""
         gap_top = next_pipe(self.states[0], self._rules)["gap_top"]  # type: ignore[index]
-        self.game.bird.y, self.game.bird.velocity = gap_top + self._rules["gap"] - BIRD_HEIGHT, FLAP_VELOCITY
+        bird, parameters = self.game.bird, self.game.parameters
+        bird.y, bird.velocity = gap_top + parameters.pipe_gap - BIRD_HEIGHT, parameters.flap_velocity
         self.game.status.terminated, self.crash = False, None
 
 
