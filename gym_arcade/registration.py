@@ -38,8 +38,14 @@ ENVIRONMENTS = {
         "banana.envs:BananaVectorEnv",
         reward_threshold=13,
     ),
+    "BananaPixels-v1": Entry(
+        "the Banana collector from a first-person camera, in Unity's colours",
+        "banana.envs:BananaPixelsV1Env",
+        "banana.envs:BananaPixelsV1VectorEnv",
+        reward_threshold=13,
+    ),
     "BananaPixels-v0": Entry(
-        "the Banana collector from a first-person camera",
+        "the same with a white floor and pale walls, for agents trained on it",
         "banana.envs:BananaPixelsEnv",
         "banana.envs:BananaPixelsVectorEnv",
         reward_threshold=13,

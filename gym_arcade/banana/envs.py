@@ -59,3 +59,11 @@ class BananaPixelsEnv(GameEnv):
 
 class BananaPixelsVectorEnv(GameVectorEnv):
     game_type = Pixels
+
+
+class BananaPixelsV1Env(GameEnv):
+    game_type = Pixels
+
+
+class BananaPixelsV1VectorEnv(GameVectorEnv):
+    game_type = Pixels
