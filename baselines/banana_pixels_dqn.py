@@ -6,7 +6,7 @@ from gym_arcade.runs import Selection, Settings
 
 SETTINGS = Settings(
     name="banana-pixels-dqn",
-    env="BananaPixels-v0",
+    env="BananaPixels-v1",
     env_kwargs={"frame_stack": 4},  # a banana passes below the view before it is touched
     agent=DQNSettings(
         double=True,

@@ -1,4 +1,4 @@
-"""The observation of `BananaPixels-v0`: the agent's view, in perspective, drawn straight at its final size.
+"""The observation of `BananaPixels`: the agent's view, in perspective, drawn straight at its final size.
 
 The camera is level, so each part of a banana covers one span of a column. A pixel takes the share of a colour that
 covers it, so a banana too far away to fill a pixel still tints one.
@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from gym_arcade.banana.arena import draw_arena
-from gym_arcade.banana.figure import BALLS, BLUE, BODY, BROWN, HALF_SPAN, NUB, PART_STARTS, YELLOW
-from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD, shades
+from gym_arcade.banana.figure import BODY, HALF_SPAN, NUB, PART_STARTS
+from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD
+from gym_arcade.banana.styles import STYLES, Style
 from gym_arcade.banana.world import (
     BANANA_COUNT,
     COS,
@@ -30,20 +31,18 @@ from gym_arcade.engine.jit import kernel
 
 BALL_SPACING = 1.5  # pixels; balls that would be closer together are left out
 SMALLEST_WITH_TIPS = 4.0  # pixels to a unit; below this, a tip is a tenth of a pixel
-SHADOW = 0.3  # how much darker a banana's underside is
-PAINTS = shades(YELLOW, BLUE, BROWN)
-YELLOW_PAINT, BLUE_PAINT, TIP_PAINT = range(3)
 
 
 @kernel
 def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
     planes = frame.reshape(rules.frame_channels, rules.frame_height, rules.frame_width)
-    draw_arena(game.agent, planes)
-    draw_bananas(game, planes)
+    style = STYLES[rules.style]
+    draw_arena(game.agent, style, planes)
+    draw_bananas(game, style, planes)
 
 
 @kernel
-def draw_bananas(game: World, planes: np.ndarray) -> None:
+def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
     """Paint the bananas in view, from the farthest to the nearest."""
     agent, bananas = game.agent, game.bananas
     sin, cos = SIN[agent.yaw], COS[agent.yaw]
@@ -62,12 +61,12 @@ def draw_bananas(game: World, planes: np.ndarray) -> None:
         centre = aside, bananas.y[slot] - agent.y - EYE_HEIGHT, depth
         axis = to_local(bananas.sin[slot], bananas.cos[slot], sin, cos)
         zoom = max(width, height) / (2 * SPREAD * max(depth, NEAREST))
-        nub_is_farther = axis[0] * aside + axis[1] * depth > 0
+        kind, nub_is_farther = int(slot >= YELLOW_COUNT), axis[0] * aside + axis[1] * depth > 0
         for turn in range(BODY, BODY + 1) if zoom < SMALLEST_WITH_TIPS else range(NUB + 1):
             part = NUB - turn if nub_is_farther else turn
-            paint = TIP_PAINT if part != BODY else YELLOW_PAINT if slot < YELLOW_COUNT else BLUE_PAINT
-            left, right = _outline(part, centre, axis, zoom, height, spans)
-            _paint(planes, spans, left, right, paint)
+            colour = style.bodies[kind] if part == BODY else style.tips[kind]
+            left, right = _outline(style.balls, part, centre, axis, zoom, height, spans)
+            _paint(planes, spans, left, right, colour, style.undersides[kind])
 
 
 @kernel
@@ -82,6 +81,7 @@ def _farthest(bananas: Bananas, slots: Slots, sin: float, cos: float) -> int:
 
 @kernel
 def _outline(
+    balls: np.ndarray,
     part: int,
     centre: tuple[float, float, float],
     axis: tuple[float, float],
@@ -92,12 +92,12 @@ def _outline(
     """Write the top and bottom of a part in each column that it covers, and return its left and right edges."""
     width, (aside, above, depth) = len(spans), centre
     first, last = PART_STARTS[part], PART_STARTS[part + 1] - 1
-    stride, spacing = last - first, (BALLS[last, 0] - BALLS[first, 0]) * zoom
+    stride, spacing = last - first, (balls[last, 0] - balls[first, 0]) * zoom
     while stride > 1 and spacing > BALL_SPACING:
         stride, spacing = stride >> 1, spacing / 2
     left, right = float(width), 0.0
     for ball in range(first, last + 1, stride):
-        along, rise, radius = BALLS[ball, 0], BALLS[ball, 1], BALLS[ball, 2]
+        along, rise, radius = balls[ball, 0], balls[ball, 1], balls[ball, 2]
         distance = depth + along * axis[1]
         scale = 1 / (2 * SPREAD * distance)
         x, y = width * (0.5 + (aside + along * axis[0]) * scale), height * (0.5 - (above + rise) * scale)
@@ -114,10 +114,12 @@ def _outline(
 
 
 @kernel
-def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, paint: int) -> None:
+def _paint(
+    planes: np.ndarray, spans: np.ndarray, left: float, right: float, colour: np.ndarray, underside: float
+) -> None:
     """Fill an outline, lit from above, and leave the spans empty."""
     channels, height, _ = planes.shape
-    red_or_grey, green, blue = PAINTS[paint, GREY if channels == 1 else 0], PAINTS[paint, 1], PAINTS[paint, 2]
+    red_or_grey, green, blue = colour[GREY if channels == 1 else 0], colour[1], colour[2]
     for x in range(int(left), math.ceil(right)):
         column = np.uint64(x)
         top, bottom = spans[column, 0], spans[column, 1]
@@ -129,7 +131,7 @@ def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, pai
         for y in range(int(start), math.ceil(stop)):
             row, upper, lower = np.uint64(y), max(start, y), min(stop, y + 1)
             cover, down = int(across * (lower - upper)), ((upper + lower) / 2 - top) * slope
-            light = int(cover * (1 - SHADOW * down * down))
+            light = int(cover * (1 - underside * down * down))
             planes[0, row, column] = _tint(planes[0, row, column], cover, red_or_grey * light)
             if channels > 1:
                 planes[1, row, column] = _tint(planes[1, row, column], cover, green * light)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from gym_arcade.banana import rays
-from gym_arcade.banana.figure import BALLS
+from gym_arcade.banana.figure import SLIM
 from gym_arcade.banana.world import BANANA_COUNT, COS, SIN, WALL, YELLOW_COUNT, Rules
 from gym_arcade.banana_task import COLOURS, SPACE, fan
 from gym_arcade.engine.raster import stroke
@@ -18,7 +18,7 @@ YELLOW, EDGE, BLUE, UNSEEN = COLOURS
 RAY_RADIUS, DOT_RADIUS, EDGE_RADIUS, GRID_RADIUS = 0.17, 0.6, 0.3, 0.13
 
 # Shapes are chains of strokes, and point along +z. A banana is shown from the side, about as long as the rays' target.
-_ALONG, _RISE, _RADIUS = BALLS[[0, 30, 60, 100, 130, -1]].T
+_ALONG, _RISE, _RADIUS = SLIM[[0, 30, 60, 100, 130, -1]].T
 CRESCENT, CRESCENT_RADII = 1.5 * (_RISE + 1j * _ALONG), _RADIUS[:-1] + _RADIUS[1:]
 ARROW, ARROW_RADIUS = np.array([1.9j, 1.3 - 1.5j, -0.6j, -1.3 - 1.5j, 1.9j, 0.5 - 0.8j, -0.5 - 0.8j, 1.9j, -0.6j]), 0.28
 

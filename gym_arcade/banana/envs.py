@@ -1,11 +1,11 @@
-"""The two built-in Banana ids: their keywords, and the two views of each."""
+"""The built-in Banana ids: their keywords, and the two views of each."""
 
 from dataclasses import replace
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from gym_arcade.banana import camera, rays
+from gym_arcade.banana import camera, rays, styles
 from gym_arcade.banana.rules import advance, start
 from gym_arcade.banana.world import Rules, World
 from gym_arcade.banana_task import SPACE, TRAITS, fan
@@ -35,14 +35,20 @@ class Rays(Banana):
 
 
 class Pixels(Banana):
+    style = styles.V1
+
     def __init__(self, screen_size: tuple[int, int] = (84, 84), grayscale: bool = False, frame_stack: int = 1) -> None:
         channels, (height, width) = 1 if checks.flag("grayscale", grayscale) else 3, checks.screen_size(screen_size)
         super().__init__(
             Kernels(start, advance, camera.observe),
-            Rules.of(frame_channels=channels, frame_height=height, frame_width=width),
+            Rules.of(frame_channels=channels, frame_height=height, frame_width=width, style=self.style),
             Box(0, 255, (channels, height, width), np.uint8),
             frame_stack,
         )
+
+
+class PixelsV0(Pixels):
+    style = styles.V0
 
 
 class BananaEnv(GameEnv):
@@ -54,11 +60,11 @@ class BananaVectorEnv(GameVectorEnv):
 
 
 class BananaPixelsEnv(GameEnv):
-    game_type = Pixels
+    game_type = PixelsV0
 
 
 class BananaPixelsVectorEnv(GameVectorEnv):
-    game_type = Pixels
+    game_type = PixelsV0
 
 
 class BananaPixelsV1Env(GameEnv):

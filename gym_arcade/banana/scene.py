@@ -11,6 +11,7 @@ from gym_arcade.banana.camera import draw_bananas
 from gym_arcade.banana.chart import SIZE, draw_map
 from gym_arcade.banana.floor import decorate_floor
 from gym_arcade.banana.rules import EPISODE_STEPS
+from gym_arcade.banana.styles import STYLES, V1
 from gym_arcade.engine.raster import blit, interleave
 
 INK = (58, 44, 34)
@@ -18,11 +19,11 @@ MARGIN, BASELINE = 16, 36
 
 
 def draw(states: np.ndarray, index: int) -> np.ndarray:
-    """On the left, what `BananaPixels-v0` observes, but larger, and with tiles, shadows and the score."""
+    """On the left, what `BananaPixels-v1` observes, but larger, and with tiles, shadows and the score."""
     game, planes = states[index], np.empty((3, SIZE, SIZE), np.uint8)
-    draw_arena(game["agent"], planes)
+    draw_arena(game["agent"], STYLES[V1], planes)
     decorate_floor(game, planes)
-    draw_bananas(game, planes)
+    draw_bananas(game, STYLES[V1], planes)
     canvas = np.empty((SIZE, 2 * SIZE, 3), np.uint8)
     interleave(planes, canvas)
     canvas[:, SIZE:] = draw_map(states, index)

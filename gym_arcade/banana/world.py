@@ -42,6 +42,7 @@ class Rules(Record):
     frame_channels: int
     frame_height: int
     frame_width: int
+    style: int  # a place in `styles.STYLES`
 
 
 class Agent(Record):
