@@ -1,6 +1,7 @@
 """The sky, the walls and the floor, as the agent's camera sees them.
 
-The inner loops have narrow types and no branches, so that the processor paints many pixels at once.
+The inner loops have narrow types and no branches, so that the processor paints many pixels at once. They also run on
+to a whole number of SIMD vectors, and the next row paints over the excess.
 """
 
 import math
@@ -10,33 +11,42 @@ import numpy as np
 from gym_arcade.banana.lens import EYE_HEIGHT, GREY, PIXEL, SPREAD
 from gym_arcade.banana.styles import AWAY_FROM_SUN, FINE, FLOOR_ROWS, Style
 from gym_arcade.banana.world import COS, FLOOR, SIN, WALL, WALL_TOP, Agent
-from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.jit import kernel, loop_kernel
+
+I16 = np.int16
+PIXELS_AT_ONCE, COLUMNS_AT_ONCE = 16, 32
 
 # What is known of each column: the rows of the wall's two edges, how much of those pixels it leaves bare, which wall
-# it is, its shade, and the 64ths of the floor's glare that it gets.
-TOP, BOTTOM, SKY_SHARE, FLOOR_SHARE, SIDE, SHADE, GLARE = range(7)
+# it is, and its share of the floor's glare. Then, for one channel, the shades of the wall and of its top edge.
+TOP, BOTTOM, SKY_SHARE, FLOOR_SHARE, SIDE, GLARE, SHADE, TOP_SHADE = range(8)
 
 
 @kernel
 def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
     """Paint all of a (channels, height, width) array."""
-    channels, height, width = planes.shape
-    columns = np.empty((GLARE + 1, width), np.int16)
-    wall_starts, floor_starts, wall_ends = _survey(agent, height, columns)
+    (channels, height, width), pixels = planes.shape, planes.reshape(planes.size)
+    columns, run = np.empty((TOP_SHADE + 1, _round_up(width, COLUMNS_AT_ONCE)), I16), _round_up(width, PIXELS_AT_ONCE)
+    wall_starts, floor_starts, wall_ends = _find_wall(agent, height, width, columns)
     for channel in range(channels):
-        plane, band = planes[channel], GREY if channels == 1 else channel
-        plane[:wall_starts].fill(style.sky[band])
-        _paint_floor(plane, columns, floor_starts, style, band)
-        _paint_wall(plane, columns, wall_starts, wall_ends, style, band)
+        plane, band = pixels[channel * height * width :], GREY if channels == 1 else channel
+        sky = style.sky[band]
+        _shade_wall(columns, style, band)
+        plane[: wall_starts * width].fill(sky)
+        for y in range(wall_starts, floor_starts):
+            _paint_wall(plane[y * width :][:run], columns, I16(y), sky)
+        for y in range(floor_starts, wall_ends):
+            _paint_foot(plane[y * width :][:run], columns, I16(y), sky, _light(style, band, y, height))
+        for y in range(wall_ends, height):
+            _paint_floor(plane[y * width :][:run], columns, _light(style, band, y, height))
 
 
-@kernel
-def _survey(agent: Agent, height: int, columns: np.ndarray) -> tuple[int, int, int]:
-    """Fill in each column, and return the first row with any wall, the first with any floor, and the last with wall."""
-    width, sin, cos, eye = columns.shape[1], SIN[agent.yaw], COS[agent.yaw], agent.y + EYE_HEIGHT
+@loop_kernel
+def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> tuple[int, int, int]:
+    """Fill in each column, and return the first rows with some wall, with some floor, and with nothing but floor."""
+    sin, cos, eye = SIN[agent.yaw], COS[agent.yaw], agent.y + EYE_HEIGHT
     agent_x, agent_z, turn = agent.x, agent.z, (agent.yaw - AWAY_FROM_SUN) % 360
     glare, glare_aside = FINE * COS[turn], -FINE * SIN[turn]
-    for x in range(width):
+    for x in range(columns.shape[1]):
         aside = ((2 * x + 1) / width - 1) * SPREAD
         along_x, along_z = sin + aside * cos, cos - aside * sin
         nearness_x = along_x / (math.copysign(WALL, along_x) - agent_x)
@@ -48,37 +58,71 @@ def _survey(agent: Agent, height: int, columns: np.ndarray) -> tuple[int, int, i
         columns[BOTTOM, x], columns[FLOOR_SHARE, x] = bottom // PIXEL, PIXEL - 1 - bottom % PIXEL
         columns[SIDE, x] = int(along_x > 0) if nearness_x > nearness_z else 2 + int(along_z > 0)
         columns[GLARE, x] = np.int32(glare + aside * glare_aside)
-    wall_starts, floor_starts, wall_ends = np.int16(height), np.int16(height), np.int16(0)
+    wall_starts, floor_starts, last = I16(height), I16(height), I16(0)
     for x in range(width):
         wall_starts = min(wall_starts, columns[TOP, x])
-        floor_starts, wall_ends = min(floor_starts, columns[BOTTOM, x]), max(wall_ends, columns[BOTTOM, x])
-    return int(wall_starts), int(floor_starts), int(wall_ends)
+        floor_starts, last = min(floor_starts, columns[BOTTOM, x]), max(last, columns[BOTTOM, x])
+    return int(wall_starts), int(floor_starts), int(last) + 1
 
 
-@kernel
-def _paint_floor(plane: np.ndarray, columns: np.ndarray, first: int, style: Style, band: int) -> None:
-    height, width = plane.shape
-    for y in range(np.uint64(first), np.uint64(height)):
-        row = np.uint64(np.int32(((2 * y + 1) * (1 / height) - 1) * FLOOR_ROWS))
-        light, glare = style.floor[row, band], style.glare[row, band]
-        for x in range(width):
-            plane[y, x] = min(np.int16(np.int16(light + glare * columns[GLARE, x]) >> 6), np.int16(255))
-
-
-@kernel
-def _paint_wall(plane: np.ndarray, columns: np.ndarray, first: int, last: int, style: Style, band: int) -> None:
-    """Paint it over the floor, and with it the sky from its first row down."""
-    width, sky = plane.shape[1], style.sky[band]
-    a, b, c, d = style.x_walls[0, band], style.x_walls[1, band], style.z_walls[0, band], style.z_walls[1, band]
-    for x in range(width):
+@loop_kernel
+def _shade_wall(columns: np.ndarray, style: Style, band: int) -> None:
+    sky, walls = style.sky[band], style.walls
+    west, east, south, north = walls[0, band], walls[1, band], walls[2, band], walls[3, band]
+    for x in range(columns.shape[1]):
         side = columns[SIDE, x]
-        columns[SHADE, x] = (b if side & 1 else a) if side < 2 else (d if side & 1 else c)
-    for y in range(np.uint64(first), np.uint64(last)):
-        for x in range(width):
-            shade, under = np.uint8(columns[SHADE, x]), plane[y, x]
-            value = np.uint8(sky) if np.int16(y) < columns[TOP, x] else shade
-            plane[y, x] = value if np.int16(y) < columns[BOTTOM, x] else under
-    for x in range(width):
-        top, bottom, shade = np.uint16(columns[TOP, x]), np.uint16(columns[BOTTOM, x]), columns[SHADE, x]
-        plane[bottom, x] = shade + (plane[bottom, x] - shade) * columns[FLOOR_SHARE, x] // PIXEL
-        plane[top, x] += (sky - shade) * columns[SKY_SHARE, x] // PIXEL
+        shade = (east if side & 1 else west) if side < 2 else (north if side & 1 else south)
+        columns[SHADE, x], columns[TOP_SHADE, x] = shade, shade + _part(sky - shade, columns[SKY_SHARE, x])
+
+
+@loop_kernel
+def _paint_wall(row: np.ndarray, columns: np.ndarray, y: I16, sky: I16) -> None:
+    for x in range(len(row)):
+        row[x] = _wall_or_sky(columns, x, y, sky)
+
+
+@loop_kernel
+def _paint_foot(row: np.ndarray, columns: np.ndarray, y: I16, sky: I16, light: tuple[I16, I16]) -> None:
+    """A row in which the wall meets the floor."""
+    for x in range(len(row)):
+        bottom, share = columns[BOTTOM, x], columns[FLOOR_SHARE, x]
+        bare = I16(PIXEL) if y > bottom else share if y == bottom else I16(0)
+        change = _part(_floor(columns, x, light) - columns[SHADE, x], bare)
+        row[x] = np.uint8(_wall_or_sky(columns, x, y, sky) + change)
+
+
+@loop_kernel
+def _paint_floor(row: np.ndarray, columns: np.ndarray, light: tuple[I16, I16]) -> None:
+    for x in range(len(row)):
+        row[x] = np.uint8(_floor(columns, x, light))
+
+
+@loop_kernel
+def _wall_or_sky(columns: np.ndarray, x: int, y: I16, sky: I16) -> np.uint8:
+    top, shade, top_shade = columns[TOP, x], columns[SHADE, x], columns[TOP_SHADE, x]
+    wall = top_shade if y == top else shade
+    return np.uint8(sky if y < top else wall)
+
+
+@loop_kernel
+def _light(style: Style, band: int, y: int, height: int) -> tuple[I16, I16]:
+    """The floor's shade in a row, and its glare."""
+    row = np.uint64(np.int32(((2 * y + 1) * (1 / height) - 1) * FLOOR_ROWS))
+    return style.floor[row, band], style.glare[row, band]
+
+
+@loop_kernel
+def _floor(columns: np.ndarray, x: int, light: tuple[I16, I16]) -> I16:
+    shade, glare = light
+    return min(I16(I16(shade + glare * columns[GLARE, x]) // FINE), I16(255))
+
+
+@loop_kernel
+def _part(difference: I16, share: I16) -> I16:
+    """That share of a difference in shade. Only its low byte is right, which is all that a pixel keeps."""
+    return I16(I16(difference * share) // PIXEL)
+
+
+@loop_kernel
+def _round_up(count: int, unit: int) -> int:
+    return count + -count % unit

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from gym_arcade.banana.arena import draw_arena
-from gym_arcade.banana.figure import BODY, HALF_SPAN, NUB, PART_STARTS
+from gym_arcade.banana.figure import BODY, BODY_BALLS, HALF_SPAN, NUB, PART_STARTS
 from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD
 from gym_arcade.banana.styles import STYLES, Style
 from gym_arcade.banana.world import (
@@ -26,8 +26,8 @@ from gym_arcade.banana.world import (
     pop,
     to_local,
 )
-from gym_arcade.engine.arithmetic import square
-from gym_arcade.engine.jit import kernel
+from gym_arcade.engine.arithmetic import larger, smaller, square
+from gym_arcade.engine.jit import kernel, loop_kernel
 
 BALL_SPACING = 1.5  # pixels; balls that would be closer together are left out
 SMALLEST_WITH_TIPS = 4.0  # pixels to a unit; below this, a tip is a tenth of a pixel
@@ -47,9 +47,9 @@ def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
     agent, bananas = game.agent, game.bananas
     sin, cos = SIN[agent.yaw], COS[agent.yaw]
     _, height, width = planes.shape
-    spans = np.empty((width, 2))
+    spans, discs = np.empty((2, width)), np.empty((BODY_BALLS, 3))
     for x in range(width):
-        spans[x, 0], spans[x, 1] = np.inf, -np.inf
+        spans[0, x], spans[1, x] = np.inf, -np.inf
     remaining = NO_SLOTS
     for slot in range(BANANA_COUNT):
         aside, depth = to_local(bananas.x[slot] - agent.x, bananas.z[slot] - agent.z, sin, cos)
@@ -65,11 +65,13 @@ def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
         for turn in range(BODY, BODY + 1) if zoom < SMALLEST_WITH_TIPS else range(NUB + 1):
             part = NUB - turn if nub_is_farther else turn
             colour = style.bodies[kind] if part == BODY else style.tips[kind]
-            left, right = _outline(style.balls, part, centre, axis, zoom, height, spans)
+            balls = style.balls[PART_STARTS[part] : PART_STARTS[part + 1]]
+            count = _project(balls, centre, axis, zoom, (height, width), discs)
+            left, right = _outline(discs, count, height, spans)
             _paint(planes, spans, left, right, colour, style.undersides[kind])
 
 
-@kernel
+@loop_kernel
 def _farthest(bananas: Bananas, slots: Slots, sin: float, cos: float) -> int:
     farthest, greatest = 0, -np.inf
     while slots:
@@ -79,65 +81,76 @@ def _farthest(bananas: Bananas, slots: Slots, sin: float, cos: float) -> int:
     return farthest
 
 
-@kernel
-def _outline(
+@loop_kernel
+def _project(
     balls: np.ndarray,
-    part: int,
     centre: tuple[float, float, float],
     axis: tuple[float, float],
     zoom: float,
-    height: int,
-    spans: np.ndarray,
-) -> tuple[float, float]:
-    """Write the top and bottom of a part in each column that it covers, and return its left and right edges."""
-    width, (aside, above, depth) = len(spans), centre
-    first, last = PART_STARTS[part], PART_STARTS[part + 1] - 1
-    stride, spacing = last - first, (balls[last, 0] - balls[first, 0]) * zoom
+    size: tuple[int, int],
+    discs: np.ndarray,
+) -> int:
+    """Write the (x, y, radius) in pixels of as many of a part's balls as its size needs, and return how many."""
+    (aside, above, depth), (height, width) = centre, size
+    gaps, stride, spacing = 1, len(balls) - 1, (balls[-1, 0] - balls[0, 0]) * zoom
     while stride > 1 and spacing > BALL_SPACING:
-        stride, spacing = stride >> 1, spacing / 2
-    left, right = float(width), 0.0
-    for ball in range(first, last + 1, stride):
+        gaps, stride, spacing = 2 * gaps, stride >> 1, spacing / 2
+    for disc in range(gaps + 1):
+        ball = np.uint64(disc * stride)
         along, rise, radius = balls[ball, 0], balls[ball, 1], balls[ball, 2]
         distance = depth + along * axis[1]
-        scale = 1 / (2 * SPREAD * distance)
-        x, y = width * (0.5 + (aside + along * axis[0]) * scale), height * (0.5 - (above + rise) * scale)
-        reach = width * radius * scale
-        start, stop = max(x - reach, 0.0), min(x + reach, width)
-        if distance < NEAREST or start >= stop:
+        scale = 1 / (2 * SPREAD * larger(distance, NEAREST))
+        discs[disc, 0] = width * (0.5 + (aside + along * axis[0]) * scale)
+        discs[disc, 1] = height * (0.5 - (above + rise) * scale)
+        discs[disc, 2] = 0.0 if distance < NEAREST else width * radius * scale
+    return gaps + 1
+
+
+@loop_kernel
+def _outline(discs: np.ndarray, count: int, height: int, spans: np.ndarray) -> tuple[float, float]:
+    """Write the top and bottom of a part in each column that it covers, and return its left and right edges."""
+    width = spans.shape[1]
+    left, right = float(width), 0.0
+    for disc in range(count):
+        x, y, reach = discs[disc, 0], discs[disc, 1], discs[disc, 2]
+        start, stop = larger(x - reach, 0.0), smaller(x + reach, width)
+        if start >= stop:
             continue
-        left, right = min(left, start), max(right, stop)
+        left, right = smaller(left, start), larger(right, stop)
         for column in range(int(start), math.ceil(stop)):
-            offset = (max(start, column) + min(stop, column + 1)) / 2 - x
-            half, here = math.sqrt(max(square(reach) - square(offset), 0.0)) * (height / width), np.uint64(column)
-            spans[here, 0], spans[here, 1] = min(spans[here, 0], y - half), max(spans[here, 1], y + half)
+            offset = (larger(start, column) + smaller(stop, column + 1)) / 2 - x
+            half, here = math.sqrt(larger(square(reach) - square(offset), 0.0)) * (height / width), np.uint64(column)
+            spans[0, here], spans[1, here] = smaller(spans[0, here], y - half), larger(spans[1, here], y + half)
     return left, right
 
 
-@kernel
+@loop_kernel
 def _paint(
     planes: np.ndarray, spans: np.ndarray, left: float, right: float, colour: np.ndarray, underside: float
 ) -> None:
     """Fill an outline, lit from above, and leave the spans empty."""
     channels, height, _ = planes.shape
-    red_or_grey, green, blue = colour[GREY if channels == 1 else 0], colour[1], colour[2]
+    red_or_grey, green, blue = int(colour[GREY if channels == 1 else 0]), int(colour[1]), int(colour[2])
     for x in range(int(left), math.ceil(right)):
         column = np.uint64(x)
-        top, bottom = spans[column, 0], spans[column, 1]
-        spans[column, 0], spans[column, 1] = np.inf, -np.inf
-        start, stop = max(top, 0.0), min(bottom, height)
+        top, bottom = spans[0, column], spans[1, column]
+        spans[0, column], spans[1, column] = np.inf, -np.inf
+        start, stop = larger(top, 0.0), smaller(bottom, height)
         if start >= stop:
             continue
-        across, slope = (min(right, x + 1) - max(left, x)) * PIXEL, 1 / (bottom - top)
-        for y in range(int(start), math.ceil(stop)):
-            row, upper, lower = np.uint64(y), max(start, y), min(stop, y + 1)
+        across, slope = (smaller(right, x + 1) - larger(left, x)) * PIXEL, 1 / (bottom - top)
+        upper, edge = start, np.floor(start) + 1
+        for row in range(np.uint64(int(start)), np.uint64(math.ceil(stop))):
+            lower = smaller(stop, edge)
             cover, down = int(across * (lower - upper)), ((upper + lower) / 2 - top) * slope
             light = int(cover * (1 - underside * down * down))
             planes[0, row, column] = _tint(planes[0, row, column], cover, red_or_grey * light)
             if channels > 1:
                 planes[1, row, column] = _tint(planes[1, row, column], cover, green * light)
                 planes[2, row, column] = _tint(planes[2, row, column], cover, blue * light)
+            upper, edge = lower, edge + 1
 
 
-@kernel
+@loop_kernel
 def _tint(under: int, cover: int, paint: int) -> int:
     return (int(under) * (PIXEL - cover) + paint + PIXEL // 2) >> 8

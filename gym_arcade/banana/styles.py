@@ -23,8 +23,7 @@ Pair = Annotated[list[Colour], 2]
 
 class Style(Record):
     sky: Colour
-    x_walls: Pair  # at the negative end of the axis, then at the positive
-    z_walls: Pair
+    walls: Annotated[list[Colour], 4]  # at -x, +x, -z and +z
     floor: Annotated[list[Colour], FLOOR_ROWS]  # in 64ths, with the sun to one side
     glare: Annotated[list[Colour], FLOOR_ROWS]  # how much brighter with the sun behind, and darker with it ahead
     bodies: Pair  # of a yellow banana, then of a blue one
@@ -51,8 +50,7 @@ _SUN_BEHIND, _SUN_ASIDE, _SUN_AHEAD = (_lit_floor(AWAY_FROM_SUN + turn) for turn
 
 _V0 = Style.of(
     sky=shades((214, 185, 149)),
-    x_walls=shades((170, 170, 173)),
-    z_walls=shades((189, 189, 192)),
+    walls=shades((170, 170, 173), (170, 170, 173), (189, 189, 192), (189, 189, 192)),
     floor=255 * FINE,
     bodies=shades((255, 208, 20), (46, 40, 189)),
     tips=shades((92, 62, 30)),
@@ -61,8 +59,7 @@ _V0 = Style.of(
 )
 _V1 = Style.of(
     sky=shades((214, 185, 149)),
-    x_walls=shades((123, 117, 111), (79, 79, 80)),
-    z_walls=shades((79, 79, 80), (123, 117, 111)),
+    walls=shades((123, 117, 111), (79, 79, 80), (79, 79, 80), (123, 117, 111)),
     floor=np.rint(FINE * (_SUN_BEHIND + 2 * _SUN_ASIDE + _SUN_AHEAD) / 4),
     glare=np.rint((_SUN_BEHIND - _SUN_AHEAD) / 2),
     bodies=shades((250, 187, 38), (30, 26, 100)),

@@ -13,3 +13,14 @@ trailing_zeros: Any = (lambda bits: f"{bits:b}"[::-1].index("1")) if INTERPRETED
 def square(value: float) -> float:
     """Python's `** 2` can be off in the last digit."""
     return value * value
+
+
+@kernel
+def larger(first: float, second: float) -> float:
+    """One instruction, where `max` takes several to allow for NaN."""
+    return float(first) if first > second else float(second)
+
+
+@kernel
+def smaller(first: float, second: float) -> float:
+    return float(first) if first < second else float(second)
