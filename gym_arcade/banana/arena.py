@@ -33,11 +33,11 @@ def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
         _shade_wall(columns, style, band)
         plane[: wall_starts * width].fill(sky)
         for y in range(wall_starts, floor_starts):
-            _paint_wall(plane[y * width :][:run], columns, I16(y), sky)
+            _paint_wall(plane[y * width : y * width + run], columns, I16(y), sky)
         for y in range(floor_starts, wall_ends):
-            _paint_foot(plane[y * width :][:run], columns, I16(y), sky, _light(style, band, y, height))
+            _paint_foot(plane[y * width : y * width + run], columns, I16(y), sky, _light(style, band, y, height))
         for y in range(wall_ends, height):
-            _paint_floor(plane[y * width :][:run], columns, _light(style, band, y, height))
+            _paint_floor(plane[y * width : y * width + run], columns, _light(style, band, y, height))
 
 
 @loop_kernel

@@ -33,7 +33,7 @@ BALL_SPACING = 1.5  # pixels; balls that would be closer together are left out
 SMALLEST_WITH_TIPS = 4.0  # pixels to a unit; below this, a tip is a tenth of a pixel
 
 
-@kernel
+@loop_kernel
 def observe(game: World, rules: Rules, frame: np.ndarray) -> None:
     planes = frame.reshape(rules.frame_channels, rules.frame_height, rules.frame_width)
     style = STYLES[rules.style]
@@ -62,7 +62,8 @@ def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
         axis = to_local(bananas.sin[slot], bananas.cos[slot], sin, cos)
         zoom = max(width, height) / (2 * SPREAD * max(depth, NEAREST))
         kind, nub_is_farther = int(slot >= YELLOW_COUNT), axis[0] * aside + axis[1] * depth > 0
-        for turn in range(BODY, BODY + 1) if zoom < SMALLEST_WITH_TIPS else range(NUB + 1):
+        tips = int(zoom >= SMALLEST_WITH_TIPS)
+        for turn in range(BODY - tips, BODY + tips + 1):
             part = NUB - turn if nub_is_farther else turn
             colour = style.bodies[kind] if part == BODY else style.tips[kind]
             balls = style.balls[PART_STARTS[part] : PART_STARTS[part + 1]]
@@ -139,8 +140,8 @@ def _paint(
         if start >= stop:
             continue
         across, slope = (smaller(right, x + 1) - larger(left, x)) * PIXEL, 1 / (bottom - top)
-        upper, edge = start, np.floor(start) + 1
-        for row in range(np.uint64(int(start)), np.uint64(math.ceil(stop))):
+        row, upper, edge = np.uint64(int(start)), start, np.floor(start) + 1
+        while upper < stop:
             lower = smaller(stop, edge)
             cover, down = int(across * (lower - upper)), ((upper + lower) / 2 - top) * slope
             light = int(cover * (1 - underside * down * down))
@@ -148,7 +149,7 @@ def _paint(
             if channels > 1:
                 planes[1, row, column] = _tint(planes[1, row, column], cover, green * light)
                 planes[2, row, column] = _tint(planes[2, row, column], cover, blue * light)
-            upper, edge = lower, edge + 1
+            row, upper, edge = row + np.uint64(1), lower, edge + 1
 
 
 @loop_kernel
