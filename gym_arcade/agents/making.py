@@ -81,7 +81,7 @@ def require_others_untouched(envs: VectorEnv, mask: np.ndarray, before: Any, aft
 
 def make_single(env_id: str, wrappers: Wrappers = BARE, /, **keywords: Any) -> gymnasium.Env:
     with _as_invalid_input(env_id):
-        env = gymnasium.make(spec_of(env_id).id, **keywords)
+        env = gymnasium.make(spec_of(env_id), **keywords)  # by name, an old run's id would be called out of date
     return _wrapped(env, wrappers.around_single)
 
 

@@ -68,7 +68,7 @@ def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> tu
 @loop_kernel
 def _shade_wall(columns: np.ndarray, style: Style, band: int) -> None:
     sky, walls = style.sky[band], style.walls
-    west, east, south, north = walls[0, band], walls[1, band], walls[2, band], walls[3, band]
+    west, east, south, north = walls[0][band], walls[1][band], walls[2][band], walls[3][band]
     for x in range(columns.shape[1]):
         side = columns[SIDE, x]
         shade = (east if side & 1 else west) if side < 2 else (north if side & 1 else south)
@@ -108,7 +108,7 @@ def _wall_or_sky(columns: np.ndarray, x: int, y: I16, sky: I16) -> np.uint8:
 def _light(style: Style, band: int, y: int, height: int) -> tuple[I16, I16]:
     """The floor's shade in a row, and its glare."""
     row = np.uint64(np.int32(((2 * y + 1) * (1 / height) - 1) * FLOOR_ROWS))
-    return style.floor[row, band], style.glare[row, band]
+    return style.floor[row][band], style.glare[row][band]
 
 
 @loop_kernel

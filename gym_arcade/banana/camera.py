@@ -1,4 +1,4 @@
-"""The observation of `BananaPixels`: the agent's view, in perspective, drawn straight at its final size.
+"""The observation of the pixel ids: the agent's view, in perspective, drawn straight at its final size.
 
 The camera is level, so each part of a banana covers one span of a column. A pixel takes the share of a colour that
 covers it, so a banana too far away to fill a pixel still tints one.
@@ -11,7 +11,7 @@ import numpy as np
 from gym_arcade.banana.arena import draw_arena
 from gym_arcade.banana.figure import BODY, BODY_BALLS, HALF_SPAN, NUB, PART_STARTS
 from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD
-from gym_arcade.banana.styles import STYLES, Style
+from gym_arcade.banana.styles import STYLES, Ball, Colour, Style
 from gym_arcade.banana.world import (
     BANANA_COUNT,
     COS,
@@ -84,7 +84,7 @@ def _farthest(bananas: Bananas, slots: Slots, sin: float, cos: float) -> int:
 
 @loop_kernel
 def _project(
-    balls: np.ndarray,
+    balls: list[Ball],
     centre: tuple[float, float, float],
     axis: tuple[float, float],
     zoom: float,
@@ -93,12 +93,12 @@ def _project(
 ) -> int:
     """Write the (x, y, radius) in pixels of as many of a part's balls as its size needs, and return how many."""
     (aside, above, depth), (height, width) = centre, size
-    gaps, stride, spacing = 1, len(balls) - 1, (balls[-1, 0] - balls[0, 0]) * zoom
+    gaps, stride, spacing = 1, len(balls) - 1, (balls[-1][0] - balls[0][0]) * zoom
     while stride > 1 and spacing > BALL_SPACING:
         gaps, stride, spacing = 2 * gaps, stride >> 1, spacing / 2
     for disc in range(gaps + 1):
-        ball = np.uint64(disc * stride)
-        along, rise, radius = balls[ball, 0], balls[ball, 1], balls[ball, 2]
+        ball = balls[np.uint64(disc * stride)]
+        along, rise, radius = ball[0], ball[1], ball[2]
         distance = depth + along * axis[1]
         scale = 1 / (2 * SPREAD * larger(distance, NEAREST))
         discs[disc, 0] = width * (0.5 + (aside + along * axis[0]) * scale)
@@ -126,9 +126,7 @@ def _outline(discs: np.ndarray, count: int, height: int, spans: np.ndarray) -> t
 
 
 @loop_kernel
-def _paint(
-    planes: np.ndarray, spans: np.ndarray, left: float, right: float, colour: np.ndarray, underside: float
-) -> None:
+def _paint(planes: np.ndarray, spans: np.ndarray, left: float, right: float, colour: Colour, underside: float) -> None:
     """Fill an outline, lit from above, and leave the spans empty."""
     channels, height, _ = planes.shape
     red_or_grey, green, blue = int(colour[GREY if channels == 1 else 0]), int(colour[1]), int(colour[2])

@@ -59,7 +59,7 @@ class BananaVectorEnv(GameVectorEnv):
     game_type = Rays
 
 
-class BananaPixelsEnv(GameEnv):
+class BananaPixelsEnv(GameEnv):  # v0, whose stored specs name it
     game_type = PixelsV0
 
 

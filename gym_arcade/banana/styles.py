@@ -33,7 +33,7 @@ class Style(Record):
 
 
 def _lit_floor(yaw: float) -> np.ndarray:
-    """Each row's colour under Unity's Standard shader, where only the direction of view counts."""
+    """Each row's colour under Unity's Standard shader, where only the direction of view counts. It can pass 255."""
     slope = (np.arange(FLOOR_ROWS) + 0.5) / FLOOR_ROWS * SPREAD
     slope /= math.hypot(1, 0.2)  # that of a typical column, which is off centre
     ahead = np.array([math.sin(math.radians(yaw)), 0, math.cos(math.radians(yaw))])
@@ -43,10 +43,11 @@ def _lit_floor(yaw: float) -> np.ndarray:
     diffuse = 0.707 * (1 + 0.0022 * grazing) * (1 + grazing * (1 - up) ** 5)
     gloss = 0.707 * np.sqrt(0.5 / (0.707 + up)) * (0.221 + 0.779 * (1 - halfway) ** 5)
     colours = 255 * (0.779 * AMBIENT + np.outer(0.779 * diffuse + gloss, SUNLIGHT))
-    return np.column_stack([colours, colours @ [0.299, 0.587, 0.114]])
+    return np.column_stack([colours, np.minimum(colours, 255) @ [0.299, 0.587, 0.114]])
 
 
 _SUN_BEHIND, _SUN_ASIDE, _SUN_AHEAD = (_lit_floor(AWAY_FROM_SUN + turn) for turn in (0, 90, 180))
+# Between those three, the shade follows the cosine of the turn to within 3 levels.
 
 _V0 = Style.of(
     sky=shades((214, 185, 149)),

@@ -10,21 +10,23 @@ from typing import Any
 
 import gymnasium
 from gymnasium import wrappers
+from gymnasium.envs.registration import find_highest_version
 
-from gym_arcade.agents.making import traits_for
+from gym_arcade.agents.making import spec_of, traits_for
 from gym_arcade.bench.figures import Case, Figure, make, race, rendering
 from gym_arcade.errors import MissingExtra
-from gym_arcade.registration import ENVIRONMENTS
+from gym_arcade.registration import ENVIRONMENTS, NAMESPACE
 
 PEER = "flappy_bird_gymnasium"
 RARE_FLAPS = (0.92, 0.08)
 
 
 def built_in_ids() -> Iterator[str]:
-    """Our ids that need no emulator or player, and so no extra."""
+    """The newest version of each of our ids that needs no emulator or player, and so no extra."""
     for name in ENVIRONMENTS:
+        spec = spec_of(name)
         with suppress(MissingExtra):
-            if not traits_for(name, {}).costs_process:
+            if spec.version == find_highest_version(NAMESPACE, spec.name) and not traits_for(name, {}).costs_process:
                 yield name
 
 
@@ -48,7 +50,7 @@ def flappy(seconds: float) -> Iterator[Figure]:
 
 def banana(seconds: float) -> Iterator[Figure]:
     """No peer runs without Unity, so the yardstick is CartPole."""
-    cases = _cases("Banana", "Banana-v0", 256, threads=True) + _cases("Banana pixels", "BananaPixels-v0", 64, True)
+    cases = _cases("Banana", "Banana-v0", 256, threads=True) + _cases("Banana pixels", "BananaPixels-v1", 64, True)
     cartpole = Case("CartPole-v1", partial(gymnasium.make, "CartPole-v1"))
     return race([cartpole, *(case._replace(yardstick=case.yardstick or cartpole.name) for case in cases)], seconds)
 

@@ -20,7 +20,7 @@ OTHER_KEYWORDS: dict[str, dict[str, Any]] = {
     "FlappyBirdFeatures-v0": {"course": "rush", "frame_skip": 3, "frame_stack": 8},
     "FlappyBirdPixels-v0": {"course": "wide", "screen_size": (61, 45), "grayscale": False, "frame_skip": 2},
     "Banana-v0": {"frame_stack": 4},
-    "BananaPixels-v0": {"screen_size": (50, 70), "grayscale": True, "frame_stack": 3},
+    "BananaPixels-v1": {"screen_size": (50, 70), "grayscale": True, "frame_stack": 3},
 }
 
 

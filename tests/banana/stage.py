@@ -12,7 +12,7 @@ RESTING = 1.044
 
 
 def make(name="Banana-v0", **keywords):
-    return gymnasium.make(f"gym_arcade/{name}", **keywords)
+    return gymnasium.make(gymnasium.spec(f"gym_arcade/{name}"), **keywords)
 
 
 def empty_arena(x=0.0, z=0.0, yaw=0, y=1.0, name="Banana-v0", **keywords):

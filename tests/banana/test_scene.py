@@ -31,7 +31,7 @@ def test_the_map_shows_the_agent_the_bananas_and_what_each_ray_sees():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_view_is_the_pixel_observation_with_decoration(seed):
-    env = make("BananaPixels-v0", screen_size=(400, 400), render_mode="rgb_array")
+    env = make("BananaPixels-v1", screen_size=(400, 400), render_mode="rgb_array")
     env.reset(seed=seed)
     observation = env.step(FORWARD)[0].transpose(1, 2, 0)
     view = env.render()[:, :400]
@@ -41,7 +41,7 @@ def test_the_view_is_the_pixel_observation_with_decoration(seed):
 
 def test_both_ids_draw_the_same_picture_and_leave_the_game_alone():
     pictures = []
-    for name in ("Banana-v0", "BananaPixels-v0"):
+    for name in ("Banana-v0", "BananaPixels-v1"):
         env = make(name, render_mode="rgb_array")
         env.reset(seed=1)
         observation, before = env.step(FORWARD)[0], env.unwrapped.states.copy()

@@ -88,7 +88,7 @@ def test_lidar_is_shown_as_the_bird_sees_it(normalize):
         ("FlappyBird-v0", {"use_lidar": False}, Bars, 12),
         ("FlappyBirdPixels-v0", {}, Frames, 4),
         ("Banana-v0", {"frame_stack": 2}, Rays, 7),
-        ("BananaPixels-v0", {"frame_stack": 2}, Frames, 2),
+        ("BananaPixels-v1", {"frame_stack": 2}, Frames, 2),
         ("CartPole-v1", {}, Bars, 4),
         ("MountainCarContinuous-v0", {}, Bars, 2),
     ],

@@ -55,7 +55,7 @@ def test_unseeded_players_differ(opened, build):
     assert opened(ID, build).reset()[0].tolist() != opened(ID, build).reset()[0].tolist()
 
 
-@pytest.mark.parametrize(("visual", "built_in"), [(False, "Banana-v0"), (True, "BananaPixels-v0")])
+@pytest.mark.parametrize(("visual", "built_in"), [(False, "Banana-v0"), (True, "BananaPixels-v1")])
 def test_spaces_and_stacks_are_those_of_the_built_in_game(opened, tmp_path, visual, built_in):
     build = Build(tmp_path, API4_PLAYER, visual=visual)
     plain, stacked = opened(ID, build), opened(ID, build, frame_stack=3)
