@@ -26,14 +26,17 @@ def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
     """Paint all of a (channels, height, width) array."""
     (channels, height, width), pixels = planes.shape, planes.reshape(planes.size)
     columns, run = np.empty((TOP_SHADE + 1, _round_up(width, COLUMNS_AT_ONCE)), I16), _round_up(width, PIXELS_AT_ONCE)
-    wall_starts, floor_starts, wall_ends = _find_wall(agent, height, width, columns)
+    _find_wall(agent, height, width, columns)
+    wall_starts, sky_ends, floor_starts, wall_ends = _row_limits(columns, width)
     for channel in range(channels):
         plane, band = pixels[channel * height * width :], GREY if channels == 1 else channel
         sky = style.sky[band]
         _shade_wall(columns, style, band)
         plane[: wall_starts * width].fill(sky)
-        for y in range(wall_starts, floor_starts):
-            _paint_wall(plane[y * width : y * width + run], columns, I16(y), sky)
+        for y in range(wall_starts, sky_ends):
+            _paint_top(plane[y * width : y * width + run], columns, I16(y), sky)
+        for y in range(sky_ends, floor_starts):
+            _paint_wall(plane[y * width : y * width + run], columns)
         for y in range(floor_starts, wall_ends):
             _paint_foot(plane[y * width : y * width + run], columns, I16(y), sky, _light(style, band, y, height))
         for y in range(wall_ends, height):
@@ -41,8 +44,7 @@ def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
 
 
 @loop_kernel
-def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> tuple[int, int, int]:
-    """Fill in each column, and return the first rows with some wall, with some floor, and with nothing but floor."""
+def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> None:
     sin, cos, eye = SIN[agent.yaw], COS[agent.yaw], agent.y + EYE_HEIGHT
     agent_x, agent_z, turn = agent.x, agent.z, (agent.yaw - AWAY_FROM_SUN) % 360
     glare, glare_aside = FINE * COS[turn], -FINE * SIN[turn]
@@ -58,11 +60,18 @@ def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> tu
         columns[BOTTOM, x], columns[FLOOR_SHARE, x] = bottom // PIXEL, PIXEL - 1 - bottom % PIXEL
         columns[SIDE, x] = int(along_x > 0) if nearness_x > nearness_z else 2 + int(along_z > 0)
         columns[GLARE, x] = np.int32(glare + aside * glare_aside)
-    wall_starts, floor_starts, last = I16(height), I16(height), I16(0)
+
+
+@loop_kernel
+def _row_limits(columns: np.ndarray, width: int) -> tuple[int, int, int, int]:
+    """The first rows with some wall, with no sky, with some floor, and with no wall."""
+    first_top = last_top = columns[TOP, 0]
+    first_bottom = last_bottom = columns[BOTTOM, 0]
     for x in range(width):
-        wall_starts = min(wall_starts, columns[TOP, x])
-        floor_starts, last = min(floor_starts, columns[BOTTOM, x]), max(last, columns[BOTTOM, x])
-    return int(wall_starts), int(floor_starts), int(last) + 1
+        first_top, last_top = min(first_top, columns[TOP, x]), max(last_top, columns[TOP, x])
+        first_bottom, last_bottom = min(first_bottom, columns[BOTTOM, x]), max(last_bottom, columns[BOTTOM, x])
+    # A far wall can have both edges in one row, which `_paint_foot` then takes.
+    return int(first_top), min(int(last_top) + 1, int(first_bottom)), int(first_bottom), int(last_bottom) + 1
 
 
 @loop_kernel
@@ -76,9 +85,16 @@ def _shade_wall(columns: np.ndarray, style: Style, band: int) -> None:
 
 
 @loop_kernel
-def _paint_wall(row: np.ndarray, columns: np.ndarray, y: I16, sky: I16) -> None:
+def _paint_top(row: np.ndarray, columns: np.ndarray, y: I16, sky: I16) -> None:
+    """A row in which the wall meets the sky."""
     for x in range(len(row)):
         row[x] = _wall_or_sky(columns, x, y, sky)
+
+
+@loop_kernel
+def _paint_wall(row: np.ndarray, columns: np.ndarray) -> None:
+    for x in range(len(row)):
+        row[x] = columns[SHADE, x]
 
 
 @loop_kernel
