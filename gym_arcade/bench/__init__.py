@@ -8,6 +8,7 @@ from gym_arcade.bench.figures import Figure
 SUITES = {
     "flappy": "games:flappy",
     "banana": "games:banana",
+    "course": "course:figures",
     "scale": "scale:vectors",
     "wrappers": "scale:wrapped",
     "sb3": "scale:for_sb3",

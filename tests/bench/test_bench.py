@@ -11,6 +11,7 @@ from gymnasium.wrappers.vector import TransformObservation
 from gym_arcade.bench import figures, measure, scale, start_up
 from gym_arcade.bench.soak import soak
 from gym_arcade.cli import COMMANDS, main
+from gym_arcade.unityagents import UnityEnvironment
 
 
 def test_a_rate_counts_every_game_of_a_batch(monkeypatch):
@@ -34,6 +35,13 @@ def test_the_command_reports_each_case(capsys):
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)}
     assert rows["Banana"]["ratio"] == rows["Banana"]["value"] / rows["CartPole-v1"]["value"]
     assert rows["Banana × 256, 2 threads"]["yardstick"] == "Banana × 256"
+
+
+def test_the_courses_step_is_reported_in_microseconds(monkeypatch):
+    steps, step = [], UnityEnvironment.step
+    monkeypatch.setattr(UnityEnvironment, "step", lambda env, action: (steps.append(None), step(env, action))[1])
+    monkeypatch.setattr(figures.time, "perf_counter", lambda: len(steps) * 7e-6)
+    assert [figure.value for figure in measure("course", 0.005)] == pytest.approx([7, 7])
 
 
 def test_the_soak_counts_observations_outside_the_space(monkeypatch):
