@@ -29,6 +29,8 @@ from gym_arcade.wrappers import FrameStacker
 ACTIONS = len(TRAITS.action_names)
 SIDE = 84
 CAMERA = Box(0, 255, (3, SIDE, SIDE), np.uint8)
+# The visual player leaks a texture for each picture that it sends, so it is replaced after 50 episodes' worth.
+PICTURES_PER_PLAYER = 15_000
 
 
 class BananaUnityEnv(gymnasium.Env, EzPickle):
@@ -38,6 +40,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     traits = replace(TRAITS, costs_process=True, copies=4, own_window=True)
     _brain: api4.Brain
     _seeded: bool
+    _pictures: int
 
     def __init__(
         self,
@@ -61,8 +64,6 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         self._suit_build(no_graphics)
         self._stacker = FrameStacker(CAMERA if self._brain.cameras else SPACE, frame_stack)
         self.observation_space, self.action_space = self._stacker.space, Discrete(ACTIONS)
-        self._training = render_mode != "human"
-        self._steps = [api4.step_reply(self._brain.name, action, self._training) for action in range(ACTIONS)]
         self._latest: np.ndarray | None = None
         self._playing = self._closed = False
 
@@ -72,14 +73,18 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
         seed = None if seed is None else checks.seed(seed)
         super().reset(seed=seed)
         self._playing = False
-        # A player takes one seed in its life.
-        if not self._player.running or (self._seeded and seed is not None):
+        reseeded = self._seeded and seed is not None  # A player takes one seed in its life.
+        if reseeded or not self._player.running or self._pictures >= PICTURES_PER_PLAYER:
             self._player.close()
             self._launch(self._headless)
         if not self._seeded:
             self._seeded = True
+            # A replacement draws its seed from our generator: it has new worlds, and a seeded run still repeats.
+            seed = int(self.np_random.integers(2**62)) if seed is None else seed
             self._player.exchange(api4.seed_reply(player_seed(seed)))
-        _, agent = self._ask(api4.reset_reply(self._training))
+        training = self.render_mode != "human"  # read here, since gym_arcade.unityagents sets it for each episode
+        self._steps = [api4.step_reply(self._brain.name, action, training) for action in range(ACTIONS)]
+        _, agent = self._ask(api4.reset_reply(training))
         self._latest = self._frame(agent)
         self._stacker.fill(0, self._latest)
         self._playing, self._score = True, 0
@@ -111,7 +116,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     def _launch(self, headless: bool) -> None:
         """Start a player and hear what it is. It then waits for its seed."""
         self._player = Player(self._executable, API4, headless, self._timeout)
-        self._headless, self._seeded = headless, False
+        self._headless, self._seeded, self._pictures = headless, False, 0
         hello = self._read(self._player.exchange()).hello
         if hello.version != api4.VERSION:
             raise self._player.failure(f"speaks {hello.version!r}, not {api4.VERSION}; use Udacity's Banana build")
@@ -140,6 +145,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
             raise self._player.failure(f"reported {len(agents)} agents, where Udacity's Banana builds have one")
         if not math.isfinite(agents[0].reward):
             raise self._player.failure(f"sent a reward of {agents[0].reward}")
+        self._pictures += len(agents[0].images)
         return report, agents[0]
 
     def _read(self, data: bytes) -> api4.Output:

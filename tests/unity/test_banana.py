@@ -51,6 +51,30 @@ def test_each_seed_is_honoured_and_only_a_second_one_costs_a_launch(opened, buil
     assert build.survivors() == build.noted("pid")[2:]
 
 
+def test_a_visual_player_is_replaced_between_episodes_and_a_seeded_run_repeats(opened, tmp_path, monkeypatch):
+    monkeypatch.setattr("gym_arcade.unity.banana.PICTURES_PER_PLAYER", 6)
+    build = Build(tmp_path, API4_PLAYER, visual=True)
+    env, launches = opened(ID, build, no_graphics=False), []
+    for seed, steps in [(2**40, 2), (None, 9), (None, 4), (None, 0), (None, 0), (2**40, 5), (None, 0)]:
+        env.reset(seed=seed)
+        for _ in range(steps):
+            env.step(0)
+        launches.append(len(build.noted("pid")))
+    assert launches == [1, 1, 2, 2, 3, 4, 5]
+    assert build.survivors() == build.noted("pid")[-1:]
+    seeds = build.noted("seed")
+    assert len(set(seeds[:3])) == 3 and seeds[3:] == seeds[:2]
+
+
+def test_a_player_with_no_camera_is_kept(opened, build, monkeypatch):
+    monkeypatch.setattr("gym_arcade.unity.banana.PICTURES_PER_PLAYER", 1)
+    env = opened(ID, build)
+    for _ in range(3):
+        env.reset()
+        env.step(0)
+    assert len(build.noted("pid")) == 1
+
+
 def test_unseeded_players_differ(opened, build):
     assert opened(ID, build).reset()[0].tolist() != opened(ID, build).reset()[0].tolist()
 
