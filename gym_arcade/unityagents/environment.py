@@ -191,7 +191,8 @@ def _translated(error: ArcadeError) -> ArcadeError:
     """One of our errors as the class that course code catches."""
     if isinstance(error, MissingExtra):
         return error
-    return (UnityTimeOutException if isinstance(error, TimeoutError) else UnityEnvironmentException)(str(error))
+    silent = "raise timeout\n" in str(error)  # the cure that is offered for every silent player
+    return (UnityTimeOutException if silent else UnityEnvironmentException)(str(error))
 
 
 def _for_brain(value: Any) -> Any:
