@@ -113,9 +113,9 @@ class UnityEnvironment:
         text = "" if text_action is None else str(_single(text_action, ""))
         try:
             observation, reward, terminated, truncated, _ = self._env.step(action)
+            self.global_done = done = terminated or truncated
             if self._window:
                 self._window.show(self._env.render())
-            self.global_done = done = terminated or truncated
             if done:
                 self._close_window()  # Between a notebook's cells, nobody would answer its events.
                 observation, _ = self._env.reset()  # The original's last observation shows the next world.
