@@ -35,7 +35,8 @@ class Moment(NamedTuple):
 
     session: SessionState
     observation: np.ndarray
-    generator: dict[str, Any]
+    generator: Any
+    """The state of its bit generator."""
     steps: int
     ended: bool
 
