@@ -183,6 +183,13 @@ def test_gymnasiums_play_turns_keys_into_actions(env_id, make):
     assert taken == [0, 1]
 
 
+@pytest.mark.parametrize("env_id", [name for name in ENVIRONMENTS if name != "FlappyBird-v0"])
+def test_an_unknown_reset_option_is_refused(make, make_vec):
+    for env in (make(), make_vec(1)):
+        with pytest.raises(InvalidInput, match="no reset option 'level'"):
+            env.reset(options={"level": 2})
+
+
 def test_render_fps_is_whole_and_the_rate_stays_exact():
     for skip, whole in ((1, 30), (4, 8), (1000, 1)):
         env = gymnasium.Wrapper(gymnasium.make("FlappyBirdFeatures-v0", frame_skip=skip))

@@ -138,6 +138,7 @@ class AutoresetVectorEnv(VectorEnv, ABC):
 
     def _take_options(self, options: dict[str, Any], mask: np.ndarray) -> None:
         """Act on a reset's options, just before these games restart."""
+        checks.options(options, ())
 
     def _render_game(self, index: int) -> Any:
         pictures = self.render()

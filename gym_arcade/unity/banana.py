@@ -19,6 +19,7 @@ from PIL import Image
 from gym_arcade.banana_task import SPACE, TRAITS, fan
 from gym_arcade.engine import checks
 from gym_arcade.engine.autoreset import checked_mode
+from gym_arcade.engine.window import Playable
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import traits_of
 from gym_arcade.unity import api4
@@ -33,7 +34,7 @@ CAMERA = Box(0, 255, (3, SIDE, SIDE), np.uint8)
 PICTURES_PER_PLAYER = 15_000
 
 
-class BananaUnityEnv(gymnasium.Env, EzPickle):
+class BananaUnityEnv(Playable, gymnasium.Env, EzPickle):
     """One player, vector or visual. In `human` mode it plays in its own window, in real time."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
@@ -70,6 +71,7 @@ class BananaUnityEnv(gymnasium.Env, EzPickle):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         if self._closed:
             raise ClosedEnvironmentError("this environment is closed; make another")
+        checks.options(options or {}, ())
         seed = None if seed is None else checks.seed(seed)
         super().reset(seed=seed)
         self._playing = False

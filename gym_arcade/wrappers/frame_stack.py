@@ -99,6 +99,10 @@ class VectorFrameStack(VectorWrapper):
 
     def restore_state(self, state: Snapshot, indices: Any = None) -> np.ndarray:
         (stacks, ended, inner), rows = unpack(state, self._origin, indices, self.num_envs)
+        if self._mode is AutoresetMode.SAME_STEP and ended.any():
+            raise InvalidInput(
+                "under SAME_STEP autoreset a stacked game is never at its end; restore an earlier snapshot"
+            )
         _with_snapshots(self.env).restore_state(inner, indices=indices)
         self._stacks.write(rows, stacks)
         self._ended[rows] = ended

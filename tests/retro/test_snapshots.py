@@ -117,6 +117,9 @@ def test_one_game_is_restored_into_many_and_back():
             (observation, reward, *_), (observations, rewards, *_) = env.step(action), envs.step([action] * 3)
             assert (observations[::2] == observation).all() and (rewards[::2] == reward).all()
         assert np.array_equal(env.unwrapped.restore_state(envs.clone_state(1)), observations[1])
+        with make_vec(1) as never_reset:
+            never_reset.restore_state(env.unwrapped.clone_state())
+            assert np.array_equal(never_reset.step([0])[0][0], env.step(0)[0])
 
 
 @pytest.mark.parametrize(

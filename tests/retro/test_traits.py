@@ -2,7 +2,7 @@ import gymnasium
 import pytest
 from gymnasium.envs.registration import load_env_creator
 
-from gym_arcade.traits import declared_by, traits_of
+from gym_arcade.traits import declared_by, frame_rate, traits_of
 from tests.retro.games import make, make_vec
 
 
@@ -24,6 +24,22 @@ def test_a_fights_gauges_are_in_info_and_up_is_its_idle_action():
     assert {label: info[key] for label, key in traits.gauges} == {"hero": 100, "boss": 240}
     keys = dict(zip(traits.action_names, traits.keys, strict=True))
     assert (keys["up"], keys["left"], keys["up + attack"]) == ((), ("left",), ("up", *keys["attack"]))
+
+
+@pytest.mark.parametrize("keywords", [{}, {"name": "RetroGame-v0", "game": "Airstriker"}], ids=["arena", "genesis"])
+def test_gymnasiums_play_turns_keys_into_actions(keywords):
+    pygame = pytest.importorskip("pygame")
+    from gymnasium.utils.play import play
+
+    def press_and_then_quit(before, after, action, *rest):
+        taken.append(action)
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE if action else pygame.K_LEFT))
+
+    taken = []
+    with make(render_mode="rgb_array", **keywords) as env:
+        play(env, callback=press_and_then_quit)
+    assert env.unwrapped.action_buttons[taken[-1]] == ("LEFT",)
+    assert frame_rate(env) == pytest.approx(59.92 / 2 if keywords else 59.7275 / 2, abs=0.01)
 
 
 def test_a_variable_called_score_is_not_taken_for_the_score():

@@ -110,6 +110,19 @@ def test_the_visual_build_gets_graphics_and_gives_upright_rgb(opened, tmp_path):
         opened(ID, build, no_graphics=True)
 
 
+def test_gymnasiums_play_drives_the_visual_build(opened, tmp_path):
+    pygame = pytest.importorskip("pygame")
+    from gymnasium.utils.play import play
+
+    def press_and_then_quit(before, after, action, *rest):
+        taken.append(action)
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE if action else pygame.K_LEFT))
+
+    taken = []
+    play(opened(ID, Build(tmp_path, API4_PLAYER, visual=True), render_mode="rgb_array"), callback=press_and_then_quit)
+    assert taken == [0, 2]
+
+
 @pytest.mark.parametrize(
     ("keywords", "headless", "training"),
     [({}, True, True), ({"no_graphics": False}, False, True), ({"render_mode": "human"}, False, False)],

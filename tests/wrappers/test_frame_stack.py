@@ -91,3 +91,30 @@ def test_refuses_what_it_cannot_stack():
         FrameStack(gymnasium.make("FrozenLake-v1"), 2)
     with pytest.raises(InvalidInput, match="frame_stack"):
         FrameStack(Noise(), 0)
+
+
+def test_a_snapshot_takes_the_stack_along():
+    name = "gym_arcade:FlappyBirdFeatures-v0"
+    env, own = FrameStack(gymnasium.make(name), 3), gymnasium.make(name, frame_stack=3)
+    envs = VectorFrameStack(gymnasium.make_vec(name, 2), 3)
+    env.reset(seed=0), own.reset(seed=0), envs.reset(seed=1)
+    states, expected, ended = [], [], False
+    while not ended:
+        observation, _, ended, *_ = own.step(0)
+        expected.append(observation)
+        env.step(0)
+        states.append(env.clone_state())
+    for at in (4, 0, 8):
+        assert (env.restore_state(states[at]) == expected[at]).all() and (env.step(0)[0] == expected[at + 1]).all()
+        assert (envs.restore_state(states[at], 1)[1] == expected[at]).all()
+        assert (envs.step([0, 0])[0][1] == expected[at + 1]).all()
+    assert (env.restore_state(envs.clone_state(1)) == expected[9]).all()
+    envs.restore_state(states[-1])
+    assert (envs.step([0, 0])[0] == own.reset()[0]).all()
+    for other in (FrameStack(gymnasium.make(name), 2), own.unwrapped):
+        with pytest.raises(InvalidInput, match="same id and keywords"):
+            other.restore_state(states[0])
+    with pytest.raises(InvalidInput, match="SAME_STEP"):
+        VectorFrameStack(gymnasium.make_vec(name, 2, autoreset_mode="SAME_STEP"), 3).restore_state(states[-1])
+    with pytest.raises(InvalidInput, match="no clone_state"):
+        FrameStack(Noise(), 2).clone_state()

@@ -10,14 +10,14 @@ from gymnasium.spaces import Box
 
 from gym_arcade.engine import checks
 from gym_arcade.engine.snapshots import Origin, Snapshot, unpack
-from gym_arcade.engine.window import Window
+from gym_arcade.engine.window import Playable, Window
 from gym_arcade.errors import InvalidInput
 from gym_arcade.retro.consoles import console_of, usual_keys
 from gym_arcade.retro.integration import find_integration
 from gym_arcade.retro.integration.loading import load_game
 from gym_arcade.retro.integration.reading import NameOrPath
 from gym_arcade.retro.process.session import EnvConfig, Info, SessionState
-from gym_arcade.traits import Traits
+from gym_arcade.traits import Traits, rate_metadata
 from gym_arcade.wrappers import FrameStacker
 
 SHARED_KEYWORDS = ("state", *(field.name for field in fields(EnvConfig) if field.kw_only))
@@ -48,7 +48,7 @@ class Moment(NamedTuple):
         return generator
 
 
-class EmulatorBase:
+class EmulatorBase(Playable):
     """A subclass for one game overrides `traits`, `configure`, which takes the keywords, and `_info`."""
 
     metadata: dict[str, Any] = {"render_modes": checks.RENDER_MODES, "render_fps": 30}  # noqa: RUF012
@@ -76,8 +76,8 @@ class EmulatorBase:
                 buttons=tuple((key, button) for button, key in key_of.items() if button in used),
             )
         self.action_names = self.traits.action_names
-        self.metadata = self.metadata | {"render_fps": frame_rate / self.frame_skip}
-        self._window = Window(config.game.name, self.metadata["render_fps"])
+        self.metadata = self.metadata | rate_metadata(frame_rate / self.frame_skip)
+        self._window = Window(config.game.name, frame_rate / self.frame_skip)
 
     @cached_property
     def _origin(self) -> Origin:

@@ -30,6 +30,7 @@ class RetroGameEnv(EmulatorBase, gymnasium.Env[Any, Any], EzPickle):
         self._playing, self._steps = False, -1
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Info]:
+        checks.options(options or {}, ())
         super().reset(seed=None if seed is None else checks.seed(seed))
         frame, variables = self._open_sessions()[0].reset(int(self.np_random.integers(2**32)))
         self._stacker.fill(0, frame)

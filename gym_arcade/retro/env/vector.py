@@ -113,7 +113,8 @@ class RetroGameVectorEnv(EmulatorBase, AutoresetVectorEnv):
 
     def restore_state(self, state: Snapshot, indices: Any = None) -> np.ndarray:
         """Put these games, or all, back to a snapshot of as many or of one. Returns every game's observation."""
-        self._require_start()
+        if indices is not None:
+            self._require_start()
         moments, rows = self._unpack(state, indices)
         chosen = dict(zip(np.arange(self.num_envs)[rows].tolist(), cycle(moments)))
         for index, moment in chosen.items():
@@ -123,6 +124,7 @@ class RetroGameVectorEnv(EmulatorBase, AutoresetVectorEnv):
             self._stacker.write(index, moment.observation)
             self._generators[index] = moment.generator_in(self._generators[index])
             self._steps[index], self._ended[index] = moment.steps, moment.ended
+        self._started = True
         return self._stacker.read()
 
     def _send_reset(self, index: int) -> None:
@@ -138,6 +140,9 @@ class RetroGameVectorEnv(EmulatorBase, AutoresetVectorEnv):
         # A script may set a variable in one copy of the game before the others.
         keys = {key: None for info in self._infos for key in info}
         return {key: np.array([info.get(key, 0) for info in self._infos]) for key in keys}
+
+    def _render_game(self, index: int) -> Any:
+        return self._open_sessions()[index].screen() if self.render_mode == "rgb_array" else None
 
     def render(self) -> Any:
         """Every emulator's screen, or in a window, the first one's."""

@@ -42,6 +42,7 @@ class MLAgentsEnv(gymnasium.Env, EzPickle):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Infos]:
         if self._closed:
             raise ClosedEnvironmentError("this environment is closed; make another")
+        checks.options(options or {}, ())
         seed = None if seed is None else checks.seed(seed)
         super().reset(seed=seed)
         self._playing = False
