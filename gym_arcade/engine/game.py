@@ -98,27 +98,23 @@ class Game(ABC):
 
         In a batch, a value may be a sequence with one for each game.
         """
-        stored = {}
+        stored, alike = {}, rows is ...
         for parameter in self.parameters:
             if (name := parameter.name) in values:
-                value = values[name]
-                if count and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
-                    stored[name] = [parameter.stored(one) for one in checks.one_each(name, value, count)]
+                if count and (isinstance(values[name], list | tuple) or getattr(values[name], "ndim", 0)):
+                    each = parameter.each_stored(checks.one_each(name, values[name], count))
+                    stored[name], alike = np.array(each, parameter.field(self.rules).dtype)[rows], False
                 else:
-                    stored[name] = parameter.stored(value)
-        alike = rows is ... and not any(type(value) is list for value in stored.values())
+                    stored[name] = parameter.stored(values[name])
         rules = self.rules if alike or len(self.rules) == count else self.rules.repeat(count)
-        changed = rules[rows].copy()
-        for parameter in self.parameters:
-            if (value := stored.get(parameter.name)) is not None:
-                field = parameter.field(changed)
-                field[:] = np.array(value, field.dtype)[rows] if type(value) is list else value
-        self.check(changed)
-        rules[rows] = changed
+        fields = {parameter.name: parameter.field(rules) for parameter in self.parameters}
+        self.check({name: field[rows] for name, field in fields.items()} | stored)
+        for name, value in stored.items():
+            fields[name][rows] = value
         self.rules = rules
 
-    def check(self, rules: np.ndarray) -> None:  # noqa: B027
-        """Refuse parameters that are each within range, but will not do together."""
+    def check(self, values: dict[str, Any]) -> None:  # noqa: B027
+        """Refuse parameters that are each within range, but will not do together. Each is a number or an array."""
 
     @abstractmethod
     def draw(self, states: np.ndarray, index: int) -> np.ndarray:

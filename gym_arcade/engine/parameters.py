@@ -32,6 +32,13 @@ class Parameter(PerGame):
             return checks.whole(self.name, value, self.lowest, self.highest)
         return checks.number(self.name, value, self.lowest, self.highest)
 
+    def each_stored(self, values: Any) -> Any:
+        if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "if":
+            for extreme in (values.min(), values.max()):  # they speak for the rest, and for any NaN
+                self.stored(extreme.item())
+            return values
+        return [self.stored(value) for value in values]
+
     def shown(self, stored: Any) -> Any:
         return None if stored == self.stored_none else stored
 

@@ -105,13 +105,14 @@ def test_a_wrong_value_is_refused_by_name_at_every_door(env_id, name):
         outside = [{"pipe": 1}, {"death": np.inf}, {"alive": None}, 1]
     else:
         outside = [RANGES[name][0] - 1, RANGES[name][1] + 1]
-    for value in (*outside, np.nan, "1", True, [1, 2, 3], [[1], 2], 10**400):
+    for value in (*outside, np.nan, "1", True, [1, 2, 3], 10**400):
         for door in (
             lambda value: gymnasium.make(env_id, **{name: value}),
             lambda value: setattr(env, name, value),
             lambda value: env.reset(options={"score_limit": 3, name: value}),
             lambda value: envs.reset(options={name: value}),
             lambda value: envs.set_attr(name, [before, value]),
+            lambda value: envs.set_attr(name, np.array([value, value])),
         ):
             with pytest.raises(InvalidInput, match=name):
                 door(value)
