@@ -13,15 +13,14 @@ from gym_arcade.banana.figure import BODY, BODY_BALLS, HALF_SPAN, NUB, PART_STAR
 from gym_arcade.banana.lens import EYE_HEIGHT, GREY, NEAREST, PIXEL, SPREAD
 from gym_arcade.banana.styles import STYLES, Ball, Colour, Style
 from gym_arcade.banana.world import (
-    BANANA_COUNT,
     COS,
     NO_SLOTS,
     SIN,
-    YELLOW_COUNT,
     Bananas,
     Rules,
     Slots,
     World,
+    banana_count,
     only,
     pop,
     to_local,
@@ -51,7 +50,7 @@ def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
     for x in range(width):
         spans[0, x], spans[1, x] = np.inf, -np.inf
     remaining = NO_SLOTS
-    for slot in range(BANANA_COUNT):
+    for slot in range(banana_count(game)):
         aside, depth = to_local(bananas.x[slot] - agent.x, bananas.z[slot] - agent.z, sin, cos)
         remaining |= only(slot, abs(aside) - HALF_SPAN < (depth + HALF_SPAN) * SPREAD)
     while remaining:
@@ -61,7 +60,8 @@ def draw_bananas(game: World, style: Style, planes: np.ndarray) -> None:
         centre = aside, bananas.y[slot] - agent.y - EYE_HEIGHT, depth
         axis = to_local(bananas.sin[slot], bananas.cos[slot], sin, cos)
         zoom = max(width, height) / (2 * SPREAD * max(depth, NEAREST))
-        kind, nub_is_farther = int(slot >= YELLOW_COUNT), axis[0] * aside + axis[1] * depth > 0
+        kind = int(slot >= game.parameters.yellow_bananas)
+        nub_is_farther = axis[0] * aside + axis[1] * depth > 0
         tips = int(zoom >= SMALLEST_WITH_TIPS)
         for turn in range(BODY - tips, BODY + tips + 1):
             part = NUB - turn if nub_is_farther else turn

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_arcade.banana import rays
 from gym_arcade.banana.figure import SLIM
-from gym_arcade.banana.world import BANANA_COUNT, COS, SIN, WALL, YELLOW_COUNT, Rules
+from gym_arcade.banana.world import COS, SIN, WALL, Rules
 from gym_arcade.banana_task import COLOURS, SPACE, fan
 from gym_arcade.engine.raster import stroke
 
@@ -36,8 +36,9 @@ def draw_map(states: np.ndarray, index: int) -> np.ndarray:
             _stroke(canvas, np.array([end, end]), DOT_RADIUS, colour)
     places, turns = bananas["x"] + 1j * bananas["z"], bananas["cos"] - 1j * bananas["sin"]
     chains = places[:, None] + turns[:, None] * CRESCENT
-    _stroke(canvas, chains[:YELLOW_COUNT], CRESCENT_RADII, YELLOW)
-    _stroke(canvas, chains[YELLOW_COUNT:BANANA_COUNT], CRESCENT_RADII, BLUE)
+    yellow, blue, _ = states["parameters"].item(index)
+    _stroke(canvas, chains[:yellow], CRESCENT_RADII, YELLOW)
+    _stroke(canvas, chains[yellow : yellow + blue], CRESCENT_RADII, BLUE)
     _stroke(canvas, here + turn * ARROW, ARROW_RADIUS, WHITE)
     return canvas
 

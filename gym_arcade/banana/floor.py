@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gym_arcade.banana.lens import EYE_HEIGHT, NEAREST, SPREAD
-from gym_arcade.banana.world import BANANA_COUNT, COS, F32, FLOOR, SIN, WALL, World, to_local
+from gym_arcade.banana.world import COS, F32, FLOOR, SIN, WALL, World, banana_count, to_local
 from gym_arcade.engine.jit import kernel
 
 TILE, TILE_CONTRAST, TILE_SHARPNESS = 4.5, 0.035, 4500
@@ -18,7 +18,7 @@ def decorate_floor(game: World, planes: np.ndarray) -> None:
     horizon = planes.shape[1] // 2
     light = np.empty((horizon, 2 * horizon), np.float32)
     _lay_tiles(game, light)
-    for slot in range(BANANA_COUNT):
+    for slot in range(banana_count(game)):
         _cast_shadow(game, slot, light)
     for channel in range(3):
         for y in range(horizon):

@@ -15,7 +15,6 @@ from gym_arcade.banana.world import (
     NO_SLOTS,
     SIN,
     WALL,
-    YELLOW_COUNT,
     Rules,
     World,
     in_rectangle,
@@ -80,7 +79,7 @@ def _cast_at_banana(game: World, slot: int, hits: np.ndarray) -> None:
     sin, cos, yaw = bananas.sin[slot], bananas.cos[slot], np.uint64(agent.yaw)
     x, z = to_local(F32(agent.x - bananas.x[slot]), F32(agent.z - bananas.z[slot]), sin, cos)
     width, length = F32(HALF_WIDTH), F32(HALF_LENGTH)
-    seen = task.SEES_YELLOW if slot < YELLOW_COUNT else task.SEES_BLUE
+    seen = task.SEES_YELLOW if slot < game.parameters.yellow_bananas else task.SEES_BLUE
     for ray in range(LANES):
         along_x, along_z = to_local(RAY_SIN[yaw, ray], RAY_COS[yaw, ray], sin, cos)
         enters_x = (-math.copysign(width + radius, along_x) - x) / along_x

@@ -7,7 +7,6 @@ import numpy as np
 
 from gym_arcade.banana.world import (
     AGENT_HALF,
-    BANANA_COUNT,
     BANANA_REACH,
     COS,
     FLOOR,
@@ -18,12 +17,12 @@ from gym_arcade.banana.world import (
     SIN,
     SLOTS,
     WALL,
-    YELLOW_COUNT,
     Agent,
     Bananas,
     Rules,
     Slots,
     World,
+    banana_count,
     in_rectangle,
     only,
     pop,
@@ -34,7 +33,7 @@ from gym_arcade.engine.jit import kernel
 from gym_arcade.engine.streams import integer_below, skip_to_next_episode, uniform
 
 FORWARD, BACKWARD, LEFT, RIGHT = range(4)
-TICKS_PER_STEP, EPISODE_STEPS = 5, 300
+TICKS_PER_STEP = 5
 TICK: Any = np.float64(0.02)  # NumPy's, which stays 64 bits beside a float32 even uncompiled
 
 SPAWN_RANGE, SPAWN_Y, RESPAWN_RISE, OUT_OF_PLAY = 45.0, 2.0, 3.0, 1e6
@@ -52,15 +51,16 @@ STEP_REACH = TOP_SPEED * TICK * TICKS_PER_STEP + math.sqrt(2) * AGENT_HALF + BAN
 def start(game: World, rules: Rules) -> None:
     """Begin an episode, with the agent in the air."""
     stream, agent, bananas = game.stream, game.agent, game.bananas
+    game.parameters = rules.parameters
     skip_to_next_episode(stream)
     agent.x, agent.z = uniform(stream, -SPAWN_RANGE, SPAWN_RANGE), uniform(stream, -SPAWN_RANGE, SPAWN_RANGE)
     agent.y, agent.yaw = SPAWN_Y, integer_below(stream, 360)
     agent.velocity_x = agent.velocity_y = agent.velocity_z = 0.0
-    for slot in range(BANANA_COUNT):
+    for slot in range(banana_count(game)):
         place_banana(game, slot, BANANA_REST_Y)
         yaw = uniform(stream, 0.0, 2 * math.pi)
         bananas.sin[slot], bananas.cos[slot] = math.sin(yaw), math.cos(yaw)
-    for slot in range(BANANA_COUNT, SLOTS):
+    for slot in range(banana_count(game), SLOTS):
         bananas.x[slot] = bananas.z[slot] = OUT_OF_PLAY
     bananas.falling = NO_SLOTS
 
@@ -76,7 +76,7 @@ def advance(game: World, rules: Rules, action: int) -> None:
         collect(game, nearby)
         move(agent)
         drop(game.bananas)
-    game.status.truncated = game.status.steps >= EPISODE_STEPS
+    game.status.truncated = game.status.steps >= game.parameters.episode_steps
 
 
 @kernel
@@ -136,7 +136,7 @@ def collect(game: World, nearby: Slots) -> None:
             loss = IMPACT_LOSS * max(agent.velocity_x * normal_x + agent.velocity_z * normal_z, 0.0)
             agent.velocity_x -= loss * normal_x
             agent.velocity_z -= loss * normal_z
-            points = 1 if slot < YELLOW_COUNT else -1
+            points = 1 if slot < game.parameters.yellow_bananas else -1
             game.status.reward += points
             game.status.score += points
             place_banana(game, slot, bananas.y[slot] + RESPAWN_RISE)

@@ -10,7 +10,6 @@ from gym_arcade.banana.arena import draw_arena
 from gym_arcade.banana.camera import draw_bananas
 from gym_arcade.banana.chart import SIZE, draw_map
 from gym_arcade.banana.floor import decorate_floor
-from gym_arcade.banana.rules import EPISODE_STEPS
 from gym_arcade.banana.styles import STYLES, V1
 from gym_arcade.engine.raster import blit, interleave
 
@@ -27,13 +26,13 @@ def draw(states: np.ndarray, index: int) -> np.ndarray:
     canvas = np.empty((SIZE, 2 * SIZE, 3), np.uint8)
     interleave(planes, canvas)
     canvas[:, SIZE:] = draw_map(states, index)
-    clock = _label(f"{game['status']['steps']} / {EPISODE_STEPS}", 16)
+    clock = _label(f"{game['status']['steps']} / {game['parameters']['episode_steps']}", 16)
     blit(canvas, _label(f"score {game['status']['score']}", 26), MARGIN, 0)
     blit(canvas, clock, SIZE - MARGIN - clock.shape[1], 0)
     return canvas
 
 
-@lru_cache(2 * EPISODE_STEPS)
+@lru_cache(1024)
 def _label(text: str, size: int) -> np.ndarray:
     image = Image.new("RGBA", (round(_font(size).getlength(text)), BASELINE + size // 3), (*INK, 0))
     ImageDraw.Draw(image).text((0, BASELINE), text, INK, _font(size), "ls")

@@ -18,7 +18,7 @@ HALF_WIDTH, HALF_LENGTH, HALF_HEIGHT = 0.543, 1.4505, 0.544  # of a banana's box
 BANANA_REACH = float(np.hypot(HALF_WIDTH, HALF_LENGTH))
 
 # Yellow bananas come first. The spare slots lie far outside the arena, and let searches run in whole SIMD vectors.
-YELLOW_COUNT, BANANA_COUNT, SLOTS = 30, 60, 64
+SLOTS = 64
 
 # By whole degree. Rounding makes the axes exact, and hides the last digit, on which math libraries disagree.
 SIN, COS = (np.round(function(np.radians(np.arange(360))), 12) for function in (np.sin, np.cos))
@@ -36,9 +36,18 @@ Slots = np.uint64  # a set of slots, one bit for each
 NO_SLOTS = Slots(0)
 
 
+class Parameters(Record):
+    """What may change from one episode to the next."""
+
+    yellow_bananas: int
+    blue_bananas: int
+    episode_steps: int
+
+
 class Rules(Record):
     """Everything that keywords decide."""
 
+    parameters: Parameters  # for the next episode
     frame_channels: int
     frame_height: int
     frame_width: int
@@ -68,6 +77,12 @@ class Bananas(Record):
 class World(State):
     agent: Agent
     bananas: Bananas
+    parameters: Parameters  # of this episode
+
+
+@kernel
+def banana_count(game: World) -> int:
+    return game.parameters.yellow_bananas + game.parameters.blue_bananas
 
 
 @kernel
