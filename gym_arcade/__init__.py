@@ -1,8 +1,12 @@
 """Fast, faithful Gymnasium environments for arcade games. Importing the package registers them."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from gym_arcade.registration import register_all
+
+if TYPE_CHECKING:
+    from gym_arcade.flappy.envs import FlappyBirdEnv as FlappyBirdEnv
 
 register_all()
 
@@ -11,6 +15,4 @@ def __getattr__(name: str) -> Any:
     """`FlappyBirdEnv` loads numba, so it is imported only when asked for."""
     if name != "FlappyBirdEnv":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gym_arcade.flappy.envs import FlappyBirdEnv
-
-    return FlappyBirdEnv
+    return import_module("gym_arcade.flappy.envs").FlappyBirdEnv
