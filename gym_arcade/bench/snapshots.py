@@ -29,7 +29,8 @@ def figures(seconds: float) -> Iterator[Figure]:
 
 
 def _rewinding(games: int) -> Rewind:
-    return Rewind(make(FEATURES, games))
+    """Random play fails too soon to go back by the default `steps`."""
+    return Rewind(make(FEATURES, games), steps=16)
 
 
 def _beside(name: str, env: Any, yardstick: str, other: Callable[[], Any], seconds: float) -> Iterator[Figure]:

@@ -17,6 +17,8 @@ from gym_arcade.traits import traits_of
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
 
 MAX_TRIES = 10
+# Two would do to go back. But a beginner fails at once, and rewinding it there keeps PPO from ever getting started.
+MIN_SNAPSHOTS = 3
 OBSERVATIONS = "_observations"
 
 
@@ -33,7 +35,7 @@ class Rewind(VectorWrapper):
     """Restart a failed game, with `probability`, from between `steps` and twice `steps` before it failed.
 
     It is for training only: `infos["rewound"]` marks the episodes that did not begin at a true start. A game gets a
-    true start after a truncation, a win, an episode too short to go back in, or ten tries that got no further.
+    true start after a truncation, a win, a failure soon after one, or ten tries that got no further.
     """
 
     training_only = True
@@ -158,7 +160,7 @@ def _choose(
             track = tracks[i]
             if now - track.began > 2 * steps:
                 track.tries = 0
-            can = failed[i] and track.snapshots >= 2 and track.tries < MAX_TRIES
+            can = failed[i] and track.snapshots >= MIN_SNAPSHOTS and track.tries < MAX_TRIES
             rewound[i] = track.went_back = can and uniform(streams[0], 0.0, 1.0) < probability
             track.began = now
             if rewound[i]:

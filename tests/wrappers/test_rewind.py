@@ -84,7 +84,7 @@ def test_a_hopeless_game_gets_ten_tries(mode, wall):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize(("action", "at", "probability"), [(2, 30, 1), (3, 30, 1), (1, 3, 1), (1, 30, 0)])
+@pytest.mark.parametrize(("action", "at", "probability"), [(2, 30, 1), (3, 30, 1), (1, 8, 1), (1, 30, 0)])
 def test_truncations_wins_and_short_episodes_are_left_alone(mode, action, at, probability):
     (game,) = episodes_of(Rewind(Corridors(1, mode), 5, probability), lambda places: (places == at) * action, 100)
     assert set(game) == {(0, at + 1, False)}
