@@ -1,11 +1,9 @@
 """A setting is one typed field of a frozen dataclass. Its check, option, help and stored form follow from that."""
 
-import sys
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -55,12 +53,6 @@ def checked(name: str, value: Any, hint: Any) -> Any:
     except msgspec.ValidationError as error:
         reason = f"expected one of {get_args(hint)}" if get_origin(hint) is Literal else str(error)
         raise InvalidInput(f"{name} cannot be {value!r:.80}: {reason.replace('Expected', 'expected')}") from None
-
-
-def import_name(thing: Any) -> str:
-    """As "module:Name". A script is __main__ only while it is the program, so it goes by its file's name."""
-    script = thing.__module__.endswith("main__") and getattr(sys.modules[thing.__module__], "__file__", None)
-    return f"{Path(script).stem if script else thing.__module__}:{thing.__qualname__}"
 
 
 def _plain(value: Any) -> Any:

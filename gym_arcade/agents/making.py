@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -10,6 +9,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from gym_arcade.agents.modules import import_users
 from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.engine import checks
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -26,7 +26,7 @@ def spec_of(env_id: str) -> EnvSpec:
     module, _, name = qualified(env_id).rpartition(":")
     with _as_invalid_input(env_id):
         if module:
-            import_module(module)
+            import_users(module)
         return gymnasium.spec(name)
 
 

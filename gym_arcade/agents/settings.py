@@ -21,8 +21,8 @@ from gym_arcade.agents.fields import (
     Text,
     Width,
     Widths,
-    import_name,
 )
+from gym_arcade.agents.modules import import_name
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import Traits
 

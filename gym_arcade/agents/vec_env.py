@@ -44,14 +44,23 @@ class SB3VecEnv(VecEnv):
         self._monitor = None if monitor_dir is None else ResultsWriter(str(Path(monitor_dir, "0")), header)  # type: ignore[arg-type]
 
     def reset(self) -> Any:
-        if any(options != self._options[0] for options in self._options):
-            raise InvalidInput("a Gymnasium vector environment takes one set of reset options for all its games")
-        observations, infos = self.vector_env.reset(seed=_shortest(self._seeds), options=self._options[0] or None)
+        observations, infos = self.vector_env.reset(seed=_shortest(self._seeds), options=self._joined_options())
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._began[:] = 0, self._steps
         self.reset_infos = _split(infos, self.num_envs, {})
         return self._own(observations)
+
+    def _joined_options(self) -> dict[str, Any] | None:
+        """SB3 has options for each game, and Gymnasium one set for all, in which ours take a list of values."""
+        first = self._options[0]
+        if all(options == first for options in self._options):
+            return first or None
+        if not isinstance(self.vector_env.unwrapped, AutoresetVectorEnv) or any(
+            {*o} != {*first} for o in self._options
+        ):
+            raise InvalidInput("reset options can differ only in their values, and only between built-in games")
+        return {name: [options[name] for options in self._options] for name in first}
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions

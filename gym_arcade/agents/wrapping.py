@@ -2,12 +2,10 @@
 
 import ast
 import re
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from pkgutil import resolve_name
+from functools import partial, reduce
+from operator import attrgetter
 from typing import Any
 
 import gymnasium
@@ -15,7 +13,7 @@ import numpy as np
 from gymnasium.vector import SyncVectorEnv, VectorEnv, VectorWrapper
 
 from gym_arcade import wrappers as ours
-from gym_arcade.agents.fields import import_name
+from gym_arcade.agents.modules import import_name, import_users
 from gym_arcade.errors import InvalidInput
 from gym_arcade.traits import traits_of
 
@@ -50,6 +48,7 @@ class Wrappers:
         self.vector: list[Any] = []
         self.outside_vector = False
         """Whether a vector wrapper is not ours, and so may know only Gymnasium's default autoreset."""
+        self._any_outside = any(map(outside_name, texts))
         for text in texts:
             name, args, keywords = _parsed(text)
             wrapper = _found(name)
@@ -57,30 +56,35 @@ class Wrappers:
             if self.vector and not is_vector:
                 raise InvalidInput(f"{name} wraps a single environment; name it before the vector wrappers")
             if training or not getattr(wrapper, "training_only", False):
+                if is_vector and outside_name(text):
+                    self.outside_vector = True
+                    self.vector.append(_keeping_return)
                 (self.vector if is_vector else self.single).append(partial(_applied, text, wrapper, args, keywords))
-                self.outside_vector |= is_vector and bool(outside_name(text))
-        self._may_pay = any(map(outside_name, texts))
 
     def __bool__(self) -> bool:
-        return bool(self.single or self.vector or self._may_pay)
+        return bool(self.single or self.vector or self._any_outside)
 
     def around_copy(self, env: gymnasium.Env) -> gymnasium.Env:
-        if self._may_pay and not traits_of(env).score_key:
-            env = _Return(env)
-        for wrap in self.single:
-            env = wrap(env)
-        return env
+        return reduce(_wrap, self.single, _keeping_return(env) if self._any_outside else env)
 
     def around_batch(self, envs: VectorEnv) -> VectorEnv:
-        if self._may_pay and not traits_of(envs).score_key:
-            envs = _VectorReturn(envs)
-        for wrap in self.vector:
-            envs = wrap(envs)
-        return envs
+        envs = reduce(_wrap, self.vector, envs)
+        return _keeping_return(envs) if self._any_outside else envs
 
     def around_single(self, env: gymnasium.Env) -> gymnasium.Env:
         env = self.around_copy(env)
         return _BatchOfOne(env, self.around_batch(SyncVectorEnv([lambda: env]))) if self.vector else env
+
+
+def _wrap(env: Any, wrapper: Callable[[Any], Any]) -> Any:
+    return wrapper(env)
+
+
+def _keeping_return(env: Any) -> Any:
+    """Another package's wrapper may change the rewards, which must not change a score that is the return."""
+    if traits_of(env).score_key:
+        return env
+    return _VectorReturn(env) if isinstance(env, VectorEnv) else _Return(env)
 
 
 def _parsed(text: str) -> tuple[str, list[Any], dict[str, Any]]:
@@ -100,16 +104,14 @@ def _parsed(text: str) -> tuple[str, list[Any], dict[str, Any]]:
 
 def _found(name: str) -> Any:
     """A bare name is ours or Gymnasium's, whose vector wrappers go by "vector.Name"."""
-    module, _, inner = name.partition(":")
     if name in ours.__all__:
         return getattr(ours, name)
-    if inner and module == Path(getattr(sys.modules["__main__"], "__file__", None) or "").stem:
-        name = f"__main__:{inner}"
-    elif not inner and name.partition(".")[0] in ("vector", name):
-        name = f"gymnasium.wrappers.{name}"
+    module, _, inner = name.rpartition(":" if ":" in name else ".")
+    if ":" not in name and module in ("", "vector"):
+        module, inner = "gymnasium.wrappers", name
     try:
-        return resolve_name(name)
-    except (AttributeError, ImportError, ValueError) as error:
+        return attrgetter(inner)(import_users(module))
+    except (AttributeError, ImportError, TypeError, ValueError) as error:
         raise InvalidInput(f"there is no wrapper {name} ({error}); name yours as module:Class") from error
 
 
@@ -124,7 +126,7 @@ def _applied(text: str, wrapper: Any, args: list[Any], keywords: dict[str, Any],
 
 
 class _Return(gymnasium.Wrapper):
-    """Declares the game's own return as its score, so that a wrapper which shapes rewards does not change that."""
+    """Declares the return so far as the score."""
 
     def __init__(self, env: gymnasium.Env) -> None:
         super().__init__(env)

@@ -4,12 +4,12 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 from gym_arcade.agents.fields import Amount, Checked, Count, Number, Role, Size, Text, checked
 from gym_arcade.agents.making import traits_for
+from gym_arcade.agents.modules import import_users
 from gym_arcade.agents.settings import KINDS, AgentSettings
 from gym_arcade.agents.wrapping import Wrappers, as_text
 from gym_arcade.errors import InvalidInput, MissingExtra
@@ -168,7 +168,7 @@ class Settings(Checked):
             return self
         kind = self.agent.stored["kind"]
         try:
-            import_module(kind.partition(":")[0])
+            import_users(kind.partition(":")[0])
         except ModuleNotFoundError as error:
             raise InvalidInput(f"this run's learner needs {error.name}; install it, or add it to PYTHONPATH") from None
         if kind not in KINDS:

@@ -5,13 +5,12 @@ What this user has trained or trusted is remembered in their data folder, where 
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from gym_arcade.agents.modules import origin_of
 from gym_arcade.agents.wrapping import outside_name
 from gym_arcade.errors import InvalidInput
 from gym_arcade.files import data_folder, write_bytes
@@ -63,14 +62,6 @@ def _mark(settings: Settings) -> Path:
     outside, keywords = _outside(settings), settings.located().env_kwargs
     modules = [outside[name] for name in ("env", "learner") if name in outside] + outside.get("wrappers", [])
     # A script puts its own folder first in the search for modules.
-    places = settings.script or [*map(_origin, modules)]
+    places = settings.script or [origin_of(re.split(r"[:.(]", name)[0] or "-") for name in modules]
     identity = json.dumps([qualified(settings.env), keywords, modules, places], sort_keys=True)
     return data_folder() / "trusted" / sha256(identity.encode()).hexdigest()
-
-
-def _origin(name: str) -> str | None:
-    """Finding a top-level package does not import it."""
-    with suppress(ValueError):
-        if found := find_spec(re.split(r"[:.(]", name)[0]):
-            return found.origin or str(list(found.submodule_search_locations or ()))
-    return None

@@ -83,6 +83,17 @@ def test_attributes_and_methods_take_indices(kind):
             assert envs.env_method("get_wrapper_attr", "gravity", indices=[1, 0]) == [5.0, 3.0]
 
 
+def test_a_native_vectors_games_are_changed_one_by_one():
+    envs = make_vec_env("FlappyBirdFeatures-v0", 3)
+    envs.set_attr("gravity", 0.5, indices=[1])
+    envs.env_method("set_wrapper_attr", "gravity", 1.5, indices=2)
+    assert envs.get_attr("gravity") == [1, 0.5, 1.5] and envs.get_attr("action_space", 0) == [envs.action_space]
+    envs.reset()
+    assert envs.step(np.zeros(3, int))[0][:, 2] == pytest.approx([0.8, 0.85, 0.75])  # a tenth of the velocity
+    envs.set_options([{"flap_velocity": velocity} for velocity in (-2, -4, -6)])
+    assert envs.reset()[:, 2] == pytest.approx([0.2, 0.4, 0.6])
+
+
 def test_a_native_vector_renders_by_default_as_sb3s_does():
     native = make_vec_env("FlappyBirdPixels-v0", 2)
     native.reset()

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -136,3 +137,21 @@ def test_a_run_on_the_users_own_game_opens_from_any_folder(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path.parent)
     main(["train", "--resume", str(tmp_path / "run"), "--steps", "16", "--eval-episodes", "1"])
     assert RunFolder(tmp_path / "run").read().progress.steps == 16
+
+
+def test_a_module_in_the_working_directory_is_found_once_it_is_named_or_trusted(tmp_path):
+    def run(line, **variables):
+        command = [sys.executable, "-I", "-m", "gym_arcade", *line.split()]  # As for a command, without that directory.
+        return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+    Path("nearby.py").write_text(
+        "import gymnasium, pathlib; pathlib.Path('ran').touch()\n"
+        "gymnasium.register('Near-v0', lambda: gymnasium.make('gym_arcade:FlappyBirdFeatures-v0'))"
+    )
+    assert "mean score" in run("eval flappy-evolve --env nearby:Near-v0 --episodes 2 --cap 2").stdout
+    folder = RunFolder(shutil.copytree(RunFolder.find("flappy-evolve").path, "run"))
+    folder.write(replace(folder.read(), settings=replace(folder.read().settings, env="nearby:Near-v0")))
+    Path("ran").unlink()
+    assert "--trust" in run("eval run").stderr and not Path("ran").exists()
+    assert "mean score" in run("eval run --trust --episodes 2 --cap 2").stdout
+    assert "mean score" in run("eval run --episodes 2 --cap 2").stdout

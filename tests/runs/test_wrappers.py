@@ -1,18 +1,23 @@
 """A run's wrappers, and starting a run from a trained agent."""
 
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
+from gymnasium.vector import AutoresetMode
 
+from gym_arcade.agents.making import make_vector
+from gym_arcade.agents.wrapping import Wrappers
 from gym_arcade.cli import main
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import Agent, RunFolder, Selection, Settings, Training, evaluate, load_agent
 from gym_arcade.runs.clips import record
+from gym_arcade.traits import traits_of
 from gym_arcade.wrappers import FrameStack
 from tests.runs.outside import MODULE, Bonus, Doubled, Shorter
-from tests.runs.small import small, stop_at
+from tests.runs.small import AGENTS, small, stop_at
 
 
 def plain(*wrappers, kind="dqn"):
@@ -120,3 +125,23 @@ def test_another_network_is_refused_with_both_shapes(tmp_path):
     with pytest.raises(InvalidInput, match=r"another network.*\(2, 48\).*\(2, 8\)"):
         Training(small("ppo", init_from="flappy-ppo"), 1, tmp_path / "run").run()
     assert not (tmp_path / "run").exists()
+
+
+def test_an_emulator_rewinds_under_a_wrapper_that_shapes_its_rewards():
+    wrappers = Wrappers(["Rewind", f"{MODULE}:Doubled"], training=True)
+    with closing(make_vector("BossArena-v0", 1, AutoresetMode.SAME_STEP, wrappers, screen_size=(8, 8))) as envs:
+        envs.reset(seed=0)
+        assert traits_of(envs).score_key in envs.step([0])[4]
+
+
+@pytest.mark.parametrize("outer", [[], [Doubled]])
+def test_rewound_episodes_are_played_but_not_counted(outer, tmp_path):
+    """Birds that never flap hit the ground after a fixed number of steps."""
+    falling = replace(AGENTS["dqn"][0], n_envs=1, learning_starts=10**6, exploration_probabilities=(1, 0))
+    bare, rewound = (
+        Training(small("dqn", agent=falling, steps=1000, wrappers=wrappers), 1, tmp_path / str(len(wrappers)))
+        for wrappers in ([], ["Rewind(steps=4, probability=1)", *outer])
+    )
+    bare.run(), rewound.run()
+    assert rewound.agent.model._episode_num > 2 * bare.episodes > 4 * rewound.episodes > 0
+    assert evaluate(load_agent(rewound.folder.path), 4) == evaluate(load_agent(bare.folder.path), 4)
