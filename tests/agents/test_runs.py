@@ -14,6 +14,7 @@ from gymnasium import spaces
 from gym_arcade.agents import device, make_vec_env
 from gym_arcade.agents.flappy import evolution
 from gym_arcade.agents.learner import Spaces, Task, learner_class
+from gym_arcade.agents.making import make_vector
 from gym_arcade.agents.sb3 import base
 from gym_arcade.agents.settings import DQNSettings, Part, PPOSettings, QRDQNSettings
 from gym_arcade.errors import ArcadeError, InvalidInput
@@ -277,7 +278,7 @@ def test_the_score_is_the_return_or_the_latest_value_of_the_key(kind, key, score
 
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_an_environment_may_give_more_copies_than_were_asked_for(kind, sparse, monkeypatch):
-    monkeypatch.setattr(base, "make_vec_env", lambda env_id, n_envs: make_vec_env(env_id, 3 * n_envs))
+    monkeypatch.setattr(base, "make_vector", lambda env_id, count, *rest: make_vector(env_id, 3 * count, *rest))
     reports = []
     to_train(changed(kind), sparse, 192, "points").train(lambda *report: not reports.append(report))
     assert reports == [(12 * step, [] if step % 4 else [20] * 12) for step in range(1, 17)]
