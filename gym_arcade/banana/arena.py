@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_arcade.banana.lens import EYE_HEIGHT, GREY, PIXEL, SPREAD
 from gym_arcade.banana.styles import AWAY_FROM_SUN, FINE, FLOOR_ROWS, Style
-from gym_arcade.banana.world import COS, FLOOR, SIN, WALL, WALL_TOP, Agent
+from gym_arcade.banana.world import COS, FLOOR, SIN, WALL, WALL_TOP, Body
 from gym_arcade.engine.jit import kernel, loop_kernel
 
 I16 = np.int16
@@ -22,7 +22,7 @@ TOP, BOTTOM, SKY_SHARE, FLOOR_SHARE, SIDE, GLARE, SHADE, TOP_SHADE = range(8)
 
 
 @kernel
-def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
+def draw_arena(agent: Body, style: Style, planes: np.ndarray) -> None:
     """Paint all of a (channels, height, width) array."""
     (channels, height, width), pixels = planes.shape, planes.reshape(planes.size)
     columns, run = np.empty((TOP_SHADE + 1, _round_up(width, COLUMNS_AT_ONCE)), I16), _round_up(width, PIXELS_AT_ONCE)
@@ -44,7 +44,7 @@ def draw_arena(agent: Agent, style: Style, planes: np.ndarray) -> None:
 
 
 @loop_kernel
-def _find_wall(agent: Agent, height: int, width: int, columns: np.ndarray) -> None:
+def _find_wall(agent: Body, height: int, width: int, columns: np.ndarray) -> None:
     sin, cos, eye = SIN[agent.yaw], COS[agent.yaw], agent.y + EYE_HEIGHT
     agent_x, agent_z, turn = agent.x, agent.z, (agent.yaw - AWAY_FROM_SUN) % 360
     glare, glare_aside = FINE * COS[turn], -FINE * SIN[turn]

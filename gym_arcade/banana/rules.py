@@ -17,8 +17,8 @@ from gym_arcade.banana.world import (
     SIN,
     SLOTS,
     WALL,
-    Agent,
     Bananas,
+    Body,
     Rules,
     Slots,
     World,
@@ -80,7 +80,7 @@ def advance(game: World, rules: Rules, action: int) -> None:
 
 
 @kernel
-def drive(agent: Agent, action: int) -> None:
+def drive(agent: Body, action: int) -> None:
     """Apply the brake, the action, gravity and drag. A turn leaves the agent sliding the way it was going."""
     too_fast = square(agent.velocity_x) + square(agent.velocity_y) + square(agent.velocity_z) > BRAKING_SPEED**2
     brake = BRAKE if too_fast else 1.0
@@ -92,7 +92,7 @@ def drive(agent: Agent, action: int) -> None:
 
 
 @kernel
-def meet_floor(agent: Agent) -> None:
+def meet_floor(agent: Body) -> None:
     """Stop a fall. The harder the landing, the more sliding speed friction takes."""
     if agent.y <= AGENT_REST_Y + CONTACT_GAP:
         speed = math.sqrt(square(agent.velocity_x) + square(agent.velocity_z))
@@ -103,7 +103,7 @@ def meet_floor(agent: Agent) -> None:
 
 
 @kernel
-def move(agent: Agent) -> None:
+def move(agent: Body) -> None:
     """Move for one tick, as far as the walls allow."""
     limit = WALL - AGENT_HALF * (abs(SIN[agent.yaw]) + abs(COS[agent.yaw]))
     agent.x += agent.velocity_x * TICK
@@ -144,7 +144,7 @@ def collect(game: World, nearby: Slots) -> None:
 
 
 @kernel
-def separation(agent: Agent, bananas: Bananas, slot: int) -> tuple[float, float, float]:
+def separation(agent: Body, bananas: Bananas, slot: int) -> tuple[float, float, float]:
     """The widest gap between the two boxes along any of their sides, and its direction from the agent."""
     sin, cos = SIN[agent.yaw], COS[agent.yaw]
     its_sin, its_cos = np.float64(bananas.sin[slot]), np.float64(bananas.cos[slot])

@@ -54,7 +54,7 @@ class Rules(Record):
     style: int  # a place in `styles.STYLES`
 
 
-class Agent(Record):
+class Body(Record):
     x: float
     y: float
     z: float
@@ -75,7 +75,7 @@ class Bananas(Record):
 
 
 class World(State):
-    agent: Agent
+    agent: Body
     bananas: Bananas
     parameters: Parameters  # of this episode
 

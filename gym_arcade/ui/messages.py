@@ -104,7 +104,7 @@ class Order(Enum):
     WAIT, TRAIN, ACCELERATE, STOP = range(4)
 
 
-class Status(NamedTuple):
+class RunStatus(NamedTuple):
     """How a training run is doing."""
 
     steps: int

@@ -11,7 +11,7 @@ from gym_arcade.runs import Training
 from gym_arcade.runs.curve import Point
 from gym_arcade.runs.folder import Progress
 from gym_arcade.ui.game_window import require_display
-from gym_arcade.ui.messages import Heading, Order, Status
+from gym_arcade.ui.messages import Heading, Order, RunStatus
 from gym_arcade.ui.modes.learning import Copy, open_learning
 from gym_arcade.ui.modes.mode import Opening, run_mode
 from gym_arcade.ui.processes import PIPE_CLOSED, child_process, try_send
@@ -120,7 +120,7 @@ class TrainingControl:
         if with_present:
             points.append(Point(training.steps, training.seconds, training.episodes, training.train_score, None))
         self._points_sent, self._next_status = len(training.curve), time.perf_counter() + STATUS_SECONDS
-        status = Status(
+        status = RunStatus(
             training.steps,
             training.seconds,
             training.episodes,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gym_arcade.errors import ArcadeError
 from gym_arcade.runs.report.numbers import duration
 from gym_arcade.traits import Colour
-from gym_arcade.ui.messages import Banner, Content, Heading, Order, Status
+from gym_arcade.ui.messages import Banner, Content, Heading, Order, RunStatus
 from gym_arcade.ui.processes import PIPE_CLOSED, try_send
 from gym_arcade.ui.screen.canvas import Box, pygame
 from gym_arcade.ui.screen.cards import GAP, draw_row
@@ -30,7 +30,7 @@ class TrainingWindow(GameWindow):
     def __init__(self, mode: Connection, run: Connection, heading: Heading) -> None:
         super().__init__(mode, heading)
         self._run, self._order = run, Order.WAIT
-        self._status: Status | None = None
+        self._status: RunStatus | None = None
         self._training_scores: Series = []
         self._evaluation_scores: Series = []
         self._failed = False
@@ -96,8 +96,8 @@ class TrainingWindow(GameWindow):
         hovered = self._button_under(pygame.mouse.get_pos())
         self._draw_part(self._button_row, self._draw_buttons, self._buttons(), hovered)
 
-    def _draw_progress(self, box: Box, status: Status | None, order: Order) -> None:
-        canvas, shown = self._canvas, status or Status(0, 0, 0, 0, [], [], None, False)
+    def _draw_progress(self, box: Box, status: RunStatus | None, order: Order) -> None:
+        canvas, shown = self._canvas, status or RunStatus(0, 0, 0, 0, [], [], None, False)
         chart, strip = box.rows([box.height - 44 - GAP, 44], GAP)
         draw_chart(canvas, chart, self._training_scores, self._evaluation_scores, shown.steps, shown.solved_score)
         states = {Order.WAIT: "Ready", Order.TRAIN: "Training slowly", Order.ACCELERATE: "Training at full speed"}
