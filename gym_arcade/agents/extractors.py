@@ -41,12 +41,10 @@ class PooledCNN(SmallCNN):
         super().__init__(spaces.Box(0, 255, self.pooled_shape, np.uint8), **kwargs)
 
     def forward(self, images: th.Tensor) -> th.Tensor:
-        return super().forward(images if images.shape[1:] == self.pooled_shape else F.avg_pool2d(images, self.pool))
+        return self.convolve(F.avg_pool2d(images, self.pool))
 
     def from_bytes(self, images: th.Tensor, normalize: bool) -> th.Tensor:
-        """On a CPU, pool before widening to floats, which would take longer than the whole network."""
-        if not images.is_cpu:
-            return super().from_bytes(images, normalize)
+        """Pool before widening to floats, which would take longer than the whole network."""
         result = th.empty((len(images), *self.pooled_shape), memory_format=th.channels_last)
         rows, columns = self.pool
         scale = np.float32((1 / 255 if normalize else 1) / (rows * columns))

@@ -7,8 +7,6 @@ from gymnasium.spaces import Box
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_arcade.agents.dqn import DQN
-from gym_arcade.agents.dqn.dense import DenseStack
 from gym_arcade.agents.extractors import PooledCNN, Standardized
 from gym_arcade.agents.settings import DQNSettings, PPOSettings, QRDQNSettings
 from gym_arcade.errors import InvalidInput
@@ -38,7 +36,7 @@ def test_pooling_bytes_gives_each_blocks_mean(pool, depth, down, across, seed):
     extractor = PooledCNN(Box(0, 255, shape, np.uint8), pool)
     pooled = extractor.from_bytes(torch.from_numpy(images), True)
     np.testing.assert_allclose(pooled, means, atol=1e-6)
-    torch.testing.assert_close(extractor(torch.from_numpy(images) / 255), extractor(pooled))
+    torch.testing.assert_close(extractor(torch.from_numpy(images) / 255), extractor.convolve(pooled))
 
 
 def test_a_pool_that_would_drop_pixels_is_refused():
@@ -65,16 +63,3 @@ def test_a_stored_agent_values_observations_as_it_did_and_playing_changes_nothin
         np.testing.assert_array_equal(loaded.action_values(observations), trained.action_values(observations))
     means = [array for name, array in loaded.weights().items() if name.endswith("running_mean")]
     assert loaded.sees_images or means[0][0] == pytest.approx(4 / 6)  # the standard course's speed
-
-
-@pytest.mark.parametrize("dueling", [False, True])
-def test_standardized_inputs_skip_autograd_and_learn_the_same_weights(dueling, monkeypatch):
-    def trained():
-        network = {"features_extractor_class": Standardized}
-        model = DQN("MlpPolicy", "CartPole-v1", double=True, dueling=dueling, policy_kwargs=network, seed=0)
-        return model.learn(200)
-
-    dense = trained()
-    monkeypatch.setattr(DenseStack, "of", lambda *args: None)
-    assert dense._updater._dense
-    torch.testing.assert_close(dense.policy.state_dict(), trained().policy.state_dict())

@@ -1,35 +1,32 @@
 """How DQN and QR-DQN explore and store what they see, with no Python loop over the envs."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
-from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq
+from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq, TrainFrequencyUnit
 from stable_baselines3.common.vec_env import VecEnv
 
 from gym_arcade.agents.dqn.envs import with_final_observations
+from gym_arcade.agents.quick.watch import is_stock
+from gym_arcade.agents.replay import FrameReplayBuffer
 from gym_arcade.errors import InvalidInput
 
 
 class Collector(OffPolicyAlgorithm):
     n_heads = 1
     exploration_rate: float
+    exploration_probabilities: Sequence[float] | None
     _rng: np.random.Generator
     _heads: np.ndarray  # The head that each env follows in this episode.
     _random_actions: np.ndarray  # Their cumulative distribution.
     _last_obs: Any
     _last_original_obs: Any
-
-    @abstractmethod
-    def _greedy_actions(self, envs: np.ndarray) -> np.ndarray:
-        """The best action at the last observation of each of these envs."""
-
-    def _prepare_to_act(self) -> None:
-        self.policy.set_training_mode(False)
 
     def predict(
         self,
@@ -39,10 +36,10 @@ class Collector(OffPolicyAlgorithm):
         deterministic: bool = False,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
         """The greedy action. Unless `deterministic`, each observation gets a random one with chance epsilon."""
-        actions, state = self.policy.predict(observation, state, episode_start, deterministic)
+        actions, state = self._predict_greedily(observation, state, episode_start, deterministic)
         if not deterministic:
-            explore = self._rng.random(actions.shape) < self.exploration_rate
-            actions = np.where(explore, self._draw_actions(actions.shape), actions)
+            random, greedy = self._toss_coins(actions.shape)
+            actions = np.where(greedy, actions, random)
         return actions, state
 
     def collect_rollouts(
@@ -55,17 +52,20 @@ class Collector(OffPolicyAlgorithm):
         learning_starts: int = 0,
         log_interval: int | None = None,
     ) -> RolloutReturn:
-        """Step until the transitions reach the next multiple of `train_freq`."""
-        self._prepare_to_act()
+        """Step until the transitions reach the next multiple of `train_freq`, or for that many episodes."""
+        self._set_training_mode(False)
         callback.on_rollout_start()
-        first_step, first_episode, continue_training = self.num_timesteps, self._episode_num, True
-        until = (first_step // train_freq.frequency + 1) * train_freq.frequency
-        while continue_training and self.num_timesteps < until:
-            self._last_obs = np.array(self._last_obs, order="C")  # Some envs write each observation over the last.
-            actions, buffer_actions = self._sample_action(learning_starts, n_envs=env.num_envs)
+        # Callbacks read these locals, under SB3's names.
+        num_collected_steps, num_collected_episodes, continue_training = 0, 0, True
+        frequency, by_episode = train_freq.frequency, train_freq.unit == TrainFrequencyUnit.EPISODE
+        until = (self.num_timesteps // frequency + 1) * frequency
+        while continue_training and (num_collected_episodes < frequency if by_episode else self.num_timesteps < until):
+            self._keep_last_obs(self._last_obs)
+            actions, buffer_actions = self._sample_action(learning_starts, action_noise, env.num_envs)
             try:
                 new_obs, rewards, dones, infos = env.step(actions)
                 self.num_timesteps += env.num_envs
+                num_collected_steps += 1
                 callback.update_locals(locals())
                 continue_training = bool(callback.on_step())
                 # Stored even if training stops, so that a later `learn` goes on from the right observation.
@@ -73,14 +73,32 @@ class Collector(OffPolicyAlgorithm):
             except BaseException:
                 self._last_obs = None  # The envs are a step ahead, so a later `learn` must reset them.
                 raise
-            self._end_episodes(dones, infos, log_interval)
+            num_collected_episodes += (ended := self._end_episodes(dones, infos))
             self._update_current_progress_remaining(self.num_timesteps, self._total_timesteps)
             self._on_step()
+            if log_interval and self._episode_num % log_interval < ended and self._logs_are_read():
+                self.dump_logs()
         if continue_training:
             callback.on_rollout_end()
-        return RolloutReturn(self.num_timesteps - first_step, self._episode_num - first_episode, continue_training)
+        return RolloutReturn(num_collected_steps * env.num_envs, num_collected_episodes, continue_training)
 
-    def _draw_actions(self, shape: int | tuple[int, ...]) -> np.ndarray:
+    def _set_training_mode(self, mode: bool) -> None:
+        self.policy.set_training_mode(mode)
+
+    def _keep_last_obs(self, obs: Any) -> None:
+        """A copy, since some envs write each observation over the last."""
+        self._last_obs = deepcopy(obs) if isinstance(obs, dict) else np.array(obs, order="C")
+
+    def _predict_greedily(self, observation: Any, *args: Any) -> tuple[np.ndarray, Any]:
+        return self.policy.predict(observation, *args)
+
+    def _toss_coins(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """Random actions, and where to take the greedy one instead."""
+        return self._draw_actions(shape), self._rng.random(shape) >= self.exploration_rate
+
+    def _draw_actions(self, shape: tuple[int, ...]) -> np.ndarray:
+        if self.exploration_probabilities is None and not is_stock(self.action_space, "sample"):
+            return np.reshape([self.action_space.sample() for _ in range(math.prod(shape))], shape)
         return self._random_actions.searchsorted(self._rng.random(shape), "right")
 
     def _draw_heads(self, count: int) -> np.ndarray:
@@ -89,12 +107,11 @@ class Collector(OffPolicyAlgorithm):
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[np.ndarray, np.ndarray]:
-        actions = self._draw_actions(n_envs)
-        if self.num_timesteps >= learning_starts:
-            greedy = (self._rng.random(n_envs) >= self.exploration_rate).nonzero()[0]
-            if len(greedy):
-                actions[greedy] = self._greedy_actions(greedy)
+        actions = self._draw_actions((n_envs,)) if self.num_timesteps < learning_starts else self._choose_for_envs()
         return actions, actions.copy()
+
+    def _choose_for_envs(self) -> np.ndarray:
+        return self.predict(self._last_obs, deterministic=False)[0]
 
     def _store_transition(
         self,
@@ -106,6 +123,9 @@ class Collector(OffPolicyAlgorithm):
         infos: list[dict[str, Any]],
     ) -> None:
         """Store what the env gave before any normalisation, whose statistics go on changing."""
+        if not isinstance(replay_buffer, FrameReplayBuffer):
+            super()._store_transition(replay_buffer, buffer_action, new_obs, reward, dones, infos)
+            return
         obs, self._last_obs, normalizer = self._last_obs, new_obs, self._vec_normalize_env
         if normalizer:
             reward = normalizer.get_original_reward()
@@ -115,16 +135,29 @@ class Collector(OffPolicyAlgorithm):
         next_obs = with_final_observations(obs, new_obs, dones, infos, normalizer, replay_buffer.frame_stack)
         replay_buffer.add(obs, next_obs, buffer_action, reward, dones, infos)
 
-    def _end_episodes(self, dones: np.ndarray, infos: list[dict[str, Any]], log_interval: int | None) -> None:
+    def _end_episodes(self, dones: np.ndarray, infos: list[dict[str, Any]]) -> int:
         ended = dones.nonzero()[0].tolist()
-        if not ended:
-            return
-        self._update_info_buffer([infos[env] for env in ended], dones[ended])
+        if not is_stock(self, "_update_info_buffer"):
+            self._update_info_buffer(infos, dones)
+        elif ended:
+            self._update_info_buffer([infos[env] for env in ended], dones[ended])
         self._episode_num += len(ended)
-        if self.n_heads > 1:
+        if self.n_heads > 1 and ended:
             self._heads[ended] = self._draw_heads(len(ended))
-        if log_interval and self._episode_num % log_interval < len(ended) and self.logger.output_formats:
-            self.dump_logs()
+        return len(ended)
+
+    def _logs_are_read(self) -> bool:
+        return self._custom_logger or bool(self.logger.output_formats) or not is_stock(self, "dump_logs")
+
+
+@contextmanager
+def temporarily(owner: object, **attributes: Any) -> Iterator[None]:
+    before = {name: getattr(owner, name) for name in attributes}
+    vars(owner).update(attributes)
+    try:
+        yield
+    finally:
+        vars(owner).update(before)
 
 
 def cumulative(probabilities: Sequence[float] | None, n_actions: int) -> np.ndarray:

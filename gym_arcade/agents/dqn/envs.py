@@ -16,7 +16,9 @@ STACK_ATTRIBUTES = ("stack_size", "frame_stack")  # Gymnasium's wrapper's, and o
 def require_usable(env: Any) -> None:
     if isinstance(env, gymnasium.vector.VectorEnv):
         raise InvalidInput("SB3 cannot step a Gymnasium VectorEnv; wrap it in gym_arcade.agents.SB3VecEnv")
-    require_supported(env.observation_space, env.action_space)
+    space = env.observation_space
+    for part in space.values() if isinstance(space, gymnasium.spaces.Dict) else [space]:
+        require_supported(part, env.action_space)
 
 
 def require_outermost(normalizer: VecNormalize | None, env: VecEnv) -> None:

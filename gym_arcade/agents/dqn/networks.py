@@ -7,13 +7,11 @@ from typing import Any
 import torch as th
 from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.preprocessing import preprocess_obs
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn import policies as stock
 from torch import nn
 from torch.nn import functional as F
 
-from gym_arcade.agents.dqn.small_cnn import SmallCNN
 from gym_arcade.errors import InvalidInput
 
 MAX_DUELING_ACTIONS = 10_000  # Its matrix grows with their square.
@@ -90,13 +88,17 @@ class Bootstrapped(nn.Module):
         self.heads, self.n_heads = nn.Sequential(*layers), n_heads
 
     def forward(self, features: th.Tensor) -> th.Tensor:
-        if features.requires_grad:
-            features = th.lerp(features.detach(), features, 1 / self.n_heads)
+        features = th.lerp(features.detach(), features, 1 / self.n_heads)
         return self.heads(features.expand(self.n_heads, -1, -1)).transpose(0, 1).contiguous()
 
 
 class QNetwork(stock.QNetwork):
-    """With no switch on, it has the layers, the parameter names and the initial weights of SB3's."""
+    """With no switch on, it has the layers, the parameter names and the initial weights of SB3's.
+
+    Its values are shaped (batch, action), or (batch, head, action) if there are several heads.
+    """
+
+    followed_heads: th.Tensor | None = None  # While DQN acts in its envs, the head that each one follows.
 
     def __init__(
         self,
@@ -137,29 +139,22 @@ class QNetwork(stock.QNetwork):
         head: list[nn.Module] = [Dueling(streams, n_actions)] if dueling else stream(n_actions)
         self.q_net = nn.Sequential(*trunk, *([Bootstrapped(head, n_heads)] if n_heads > 1 else head))
 
-    def prepare(self, obs: th.Tensor) -> th.Tensor:
-        """Observations as the features extractor takes them. The online and target networks can share the result."""
-        if isinstance(self.features_extractor, SmallCNN) and obs.dtype == th.uint8:
-            return self.features_extractor.from_bytes(obs, self.normalize_images)
-        return preprocess_obs(obs, self.observation_space, self.normalize_images)  # type: ignore[return-value]
-
-    def outputs(self, prepared: th.Tensor) -> th.Tensor:
-        """Action values shaped (batch, action), or (batch, head, action) if there are several heads."""
-        return self.q_net(self.features_extractor(prepared))
-
-    def forward(self, obs: Any) -> th.Tensor:
-        """Action values, averaged over the heads."""
-        values = self.outputs(self.prepare(obs))
-        return values.mean(1) if self.n_heads > 1 else values
-
     def _predict(self, observation: Any, deterministic: bool = True) -> th.Tensor:
-        """The action with the most heads' votes. The higher mean value breaks a tie."""
-        if self.n_heads == 1:
-            return self(observation).argmax(1)
-        values = self.outputs(self.prepare(observation))
-        votes = F.one_hot(values.argmax(2), values.shape[2]).sum(1)
-        return values.mean(1).masked_fill(votes < votes.amax(1, keepdim=True), -th.inf).argmax(1)
+        values = self(observation)
+        if self.followed_heads is None:
+            return best_actions(values)
+        if len(values) != len(self.followed_heads):
+            raise InvalidInput("each env follows a head of its own, so predict must pass on all envs' observations")
+        return values[th.arange(len(values)), self.followed_heads].argmax(1)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         ours = {name: getattr(self, name) for name in ("head_arch", "layer_norm", "dueling", "n_heads")}
         return super()._get_constructor_parameters() | ours
+
+
+def best_actions(values: th.Tensor) -> th.Tensor:
+    """Several heads vote, and the higher mean value breaks a tie."""
+    if values.ndim == 2:
+        return values.argmax(1)
+    votes = F.one_hot(values.argmax(2), values.shape[2]).sum(1)
+    return values.mean(1).masked_fill(votes < votes.amax(1, keepdim=True), -th.inf).argmax(1)

@@ -2,10 +2,9 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
 import torch as th
 from gymnasium import spaces
-from stable_baselines3.common.torch_layers import NatureCNN
+from stable_baselines3.common.torch_layers import CombinedExtractor, NatureCNN
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
@@ -47,14 +46,6 @@ class MlpPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         return QNetwork(**self._update_features_extractor(self.net_args), **self.architecture).to(self.device)
 
-    def action_values(self, observation: np.ndarray) -> np.ndarray:
-        """Each action's value, averaged over the heads, for one observation or a batch."""
-        self.set_training_mode(False)
-        obs, batched = self.obs_to_tensor(observation)
-        with th.no_grad():
-            values = self.q_net(obs).cpu().numpy()
-        return values if batched else values[0]
-
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | self.architecture
 
@@ -69,6 +60,12 @@ class SmallCnnPolicy(MlpPolicy):
     """The image policy for a CPU."""
 
     defaults: ClassVar[dict[str, Any]] = {"features_extractor_class": SmallCNN}
+
+
+class MultiInputPolicy(MlpPolicy):
+    """For `Dict` observations, as in SB3."""
+
+    defaults: ClassVar[dict[str, Any]] = {"features_extractor_class": CombinedExtractor}
 
 
 class DuelingMlpPolicy(MlpPolicy):

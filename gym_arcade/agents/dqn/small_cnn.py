@@ -56,15 +56,16 @@ class SmallCNN(BaseFeaturesExtractor):
         self.linear = nn.Sequential(nn.Linear(depth * height * width, features_dim), *norm, nn.ReLU())
 
     def forward(self, images: th.Tensor) -> th.Tensor:
+        return self.convolve(images)
+
+    def convolve(self, images: th.Tensor) -> th.Tensor:
         # Convolutions run twice as fast with the channels last in memory, and flattening that order copies nothing.
         maps = self.cnn(self.background(images.contiguous(memory_format=th.channels_last)))
         return self.linear(maps.permute(0, 2, 3, 1).flatten(1))
 
     def from_bytes(self, images: th.Tensor, normalize: bool) -> th.Tensor:
-        """What SB3's preprocessing gives, but already channels-last."""
+        """For the quick path, on a CPU: what SB3's preprocessing gives, ready for `convolve`."""
         scale = 1 / 255 if normalize and self.is_image else 1.0
-        if not images.is_cpu:
-            return images * scale
         result = th.empty(images.shape, memory_format=th.channels_last)
         planes = images.contiguous().flatten(2).numpy()
         _interleave(planes, result.permute(0, 2, 3, 1).flatten(1).numpy(), np.float32(scale), (0,) * images.shape[1])
@@ -91,6 +92,8 @@ class Background(nn.Module):
             self.batches += 1
             self.running_mean.lerp_(pixels.mean(0), 1 / self.batches)
             self.running_variance.lerp_((pixels - self.running_mean).square().mean(), 1 / self.batches)
+        if th.jit.is_tracing() or th.compiler.is_compiling():  # A graph cannot hold `item`, which is quicker.
+            return ((pixels - self.running_mean) * (self.running_variance + 1e-4).rsqrt()).permute(0, 3, 1, 2)
         gain = (self.running_variance.item() + 1e-4) ** -0.5
         return th.add(self.running_mean * -gain, pixels, alpha=gain).permute(0, 3, 1, 2)
 

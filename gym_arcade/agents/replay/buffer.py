@@ -1,6 +1,7 @@
 """Uniform replay that stores each frame once."""
 
 import math
+from collections import namedtuple
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ from gym_arcade.errors import InvalidInput
 
 SMALL_FRAME_BYTES = 1024
 SUM_TREE_BYTES = 32  # For each transition, at most.
+
+# SB3's samples, then how much each counts for each head, and where it lies in the buffer.
+WeightedSamples = namedtuple("WeightedSamples", [*ReplayBufferSamples._fields, "weights", "indices"])  # type: ignore[misc]
 
 
 class Batch(NamedTuple):
@@ -108,7 +112,7 @@ class FrameReplayBuffer(ReplayBuffer):
         done: np.ndarray,
         infos: list[dict[str, Any]],
     ) -> None:
-        terminated = np.array(done, bool)
+        terminated = np.array(done, bool, ndmin=1)
         for env in terminated.nonzero()[0].tolist():
             terminated[env] = not infos[env].get("TimeLimit.truncated", False)
         obs, next_obs = self._as_bytes(obs), self._as_bytes(next_obs)
@@ -136,9 +140,7 @@ class FrameReplayBuffer(ReplayBuffer):
 
     def draw(self, batch_size: int, env: VecNormalize | None = None) -> Batch:
         """A random batch, normalised by `env`."""
-        if not self._kept:
-            raise InvalidInput("the replay buffer is empty; add a transition before sampling")
-        return self.batch_at(*self._choose(batch_size), env)
+        return self.batch_at(*self._pick(batch_size), env)
 
     def batch_at(self, indices: np.ndarray, weights: np.ndarray, env: VecNormalize | None = None) -> Batch:
         """The transitions at these indices, each of which is row * n_envs + env."""
@@ -154,9 +156,11 @@ class FrameReplayBuffer(ReplayBuffer):
         masks = self.masks.reshape(-1, self.masks.shape[2]).take(indices, 0)
         return Batch(observations, actions, returns, terminated, discounts, masks, weights, indices)
 
-    def sample(self, batch_size: int, env: VecNormalize | None = None) -> ReplayBufferSamples:
-        """A random batch in SB3's form."""
-        return self._as_samples(self.draw(batch_size, env))
+    def sample(self, batch_size: int, env: VecNormalize | None = None) -> Any:
+        """A random batch in SB3's form, or as `WeightedSamples` if there are several heads."""
+        indices, weights = self._pick(batch_size)
+        samples = self._get_samples(indices, env)
+        return self._weighted(samples, indices, weights) if self.masks.shape[2] > 1 else samples
 
     def state(self) -> Arrays:
         """Everything stored, as views where the device allows."""
@@ -205,6 +209,11 @@ class FrameReplayBuffer(ReplayBuffer):
     def _drop_oldest(self) -> None:
         self._kept -= 1
 
+    def _pick(self, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+        if not self._kept:
+            raise InvalidInput("the replay buffer is empty; add a transition before sampling")
+        return self._choose(batch_size)
+
     def _choose(self, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
         """Random indices, and their importance weights."""
         offsets = (self.rng.random(batch_size) * (self._kept * self.n_envs)).astype(np.int64)
@@ -213,12 +222,28 @@ class FrameReplayBuffer(ReplayBuffer):
     def _as_bytes(self, obs: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(obs, self._dtype).reshape(self.n_envs, -1).view(np.uint8)
 
-    def _as_samples(self, batch: Batch) -> ReplayBufferSamples:
-        obs, next_obs = batch.observations.chunk(2)
+    def _get_samples(self, batch_inds: np.ndarray, env: VecNormalize | None = None) -> ReplayBufferSamples:
+        indices = np.asarray(batch_inds, np.int64)
+        if indices.min() < 0 or indices.max() >= self.transitions.size:
+            raise IndexError(f"the replay's indices run from 0 to {self.transitions.size - 1}")
+        batch = self.batch_at(indices, np.ones(len(indices)), env)
+        discrete = isinstance(self.observation_space, spaces.Discrete | spaces.MultiDiscrete)
+        obs, next_obs = (batch.observations.long() if discrete else batch.observations).chunk(2)
         columns = (batch.actions, batch.terminated.astype(np.float32), batch.returns, batch.discounts)
         actions, dones, rewards, discounts = (self.to_torch(column[:, None]) for column in columns)
         # Without discounts an SB3 algorithm applies its own gamma, which is right for one step.
         return ReplayBufferSamples(obs, actions, next_obs, dones, rewards, discounts if self.n_steps > 1 else None)
+
+    def _weighted(self, samples: ReplayBufferSamples, indices: np.ndarray, weights: np.ndarray) -> WeightedSamples:
+        masks = self.masks.reshape(-1, self.masks.shape[2])[indices]
+        return WeightedSamples(*samples, self.to_torch(masks * weights.astype(np.float32)[:, None]), indices)  # type: ignore[call-arg]
+
+    def _no_array(self) -> Any:
+        raise AttributeError(
+            "this replay keeps frames, not SB3's arrays; for those, pass replay_buffer_class=ReplayBuffer"
+        )
+
+    observations = next_observations = actions = rewards = dones = timeouts = property(_no_array)
 
     def _layout(self) -> dict[str, Any]:
         return {

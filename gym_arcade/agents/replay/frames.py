@@ -17,7 +17,10 @@ class FrameRing:
         while len(frames):  # Twice, where the ring wraps.
             start = self.written % self.capacity
             part, frames = frames[: self.capacity - start], frames[self.capacity - start :]
-            self.data.narrow(0, start, len(part)).copy_(th.from_numpy(part))
+            if self.data.is_cpu:  # A third of torch's time.
+                self.data.numpy()[start : start + len(part)] = part
+            else:
+                self.data.narrow(0, start, len(part)).copy_(th.from_numpy(part))
             self.written += len(part)
 
     def gather(self, slots: np.ndarray) -> th.Tensor:

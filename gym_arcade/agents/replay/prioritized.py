@@ -1,22 +1,18 @@
 """Proportional prioritized replay (Schaul et al. 2016)."""
 
 import math
-from collections import namedtuple
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
 from gym_arcade.agents.arrays import Arrays, require_like
-from gym_arcade.agents.replay.buffer import FrameReplayBuffer
+from gym_arcade.agents.replay.buffer import FrameReplayBuffer, WeightedSamples
 from gym_arcade.agents.replay.sum_tree import find_leaves, new_tree, set_leaves
 from gym_arcade.engine.jit import kernel
 from gym_arcade.errors import ArcadeError, InvalidInput
 
 PRIORITY_FLOOR = 1e-6
-
-PrioritizedSamples = namedtuple("PrioritizedSamples", [*ReplayBufferSamples._fields, "weights", "indices"])  # type: ignore[misc]
 
 
 class PrioritizedReplayBuffer(FrameReplayBuffer):
@@ -30,7 +26,7 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         self.alpha, self.beta = alpha, beta
         self._tree = new_tree(self.transitions.size)
         self._highest = 1.0
-        self._awaiting_errors = False
+        self.awaiting_errors = False
 
     @property
     def priorities(self) -> np.ndarray:
@@ -42,17 +38,16 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         super().add(*args, **kwargs)
         _set_row(self._tree, row, self.n_envs, self._highest)
 
-    def sample(self, batch_size: int, env: VecNormalize | None = None) -> PrioritizedSamples:  # type: ignore[override]
+    def sample(self, batch_size: int, env: VecNormalize | None = None) -> WeightedSamples:  # type: ignore[override]
         """SB3's samples with `weights` and `indices`. Call `update_priorities` before sampling again."""
-        if self._awaiting_errors:
+        if self.awaiting_errors:
             raise ArcadeError(
                 "this algorithm never refreshes priorities, so replay would be uniform; "
                 "use gym_arcade.agents.DQN(prioritized=True), or call update_priorities after each sample"
             )
-        batch = self.draw(batch_size, env)
-        self._awaiting_errors = True
-        weights = self.to_torch(batch.weights.astype(np.float32)[:, None])
-        return PrioritizedSamples(*self._as_samples(batch), weights, batch.indices)  # type: ignore[call-arg]
+        indices, weights = self._pick(batch_size)
+        self.awaiting_errors = True
+        return self._weighted(self._get_samples(indices, env), indices, weights)
 
     def update_priorities(self, indices: np.ndarray, td_errors: np.ndarray) -> None:
         indices, td_errors = np.asarray(indices, np.int64).ravel(), np.asarray(td_errors, np.float64).ravel()
@@ -60,7 +55,7 @@ class PrioritizedReplayBuffer(FrameReplayBuffer):
         if math.isnan(highest):
             raise InvalidInput("update_priorities takes the indices of a sample and one finite TD error for each")
         self._highest = max(self._highest, highest)
-        self._awaiting_errors = False
+        self.awaiting_errors = False
 
     def state(self) -> Arrays:
         return super().state() | self._own_state()

@@ -1,5 +1,6 @@
 """Any Stable-Baselines3 algorithm as a `Learner`: built from settings and saved as arrays, never as a pickle."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -159,15 +160,19 @@ class SB3Learner(Learner):
     def load_training_state(self, state: Arrays) -> None:
         optimizer, saved = self.model.policy.optimizer, section("optimizer", state)
         names = ["square_avg"] if isinstance(optimizer, torch.optim.RMSprop) else ["exp_avg", "exp_avg_sq"]
+        shapes = [weights.shape for weights in optimizer.param_groups[0]["params"]]
+        if len(shapes[0]) > 1 and np.ndim(saved.get(f"0.{names[-1]}", 0)) == 1:  # The first release's DQN: one vector.
+            shapes = [(sum(map(math.prod, shapes)),)]
         moments = {}
-        for index, weights in enumerate(optimizer.param_groups[0]["params"]):
+        for index, shape in enumerate(shapes):
             if stored := section(str(index), saved):
-                like = np.empty(weights.shape, np.float32)
+                like = np.empty(shape, np.float32)
                 require_like({"step": np.empty((), np.float32)} | dict.fromkeys(names, like), stored)
                 if min(stored["step"], stored[names[-1]].min()) < 0:
                     raise ValueError("the optimizer holds a negative count or square")
                 moments[index] = _tensors(stored)
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        group = optimizer.param_groups[0] | {"params": list(range(len(shapes)))}
+        optimizer.load_state_dict({"state": moments, "param_groups": [group]})
         self.model.num_timesteps = checks.whole("steps", from_array(state["steps"]), 0)
         torch.set_rng_state(torch.tensor(state["torch_random"]))
         first, final = self.settings.learning_rate, self.settings.final_learning_rate

@@ -189,7 +189,7 @@ def test_a_state_without_its_replay_is_refilled_by_the_agents_own_play(make_env)
     "kwargs",
     [
         {"n_heads": np.int64(300), "double": np.True_, "gamma": np.float32(0.9), "n_steps": 5000},
-        {"learning_starts": 1e0, "max_grad_norm": float("inf"), "tau": 1},
+        {"learning_starts": 1e0, "max_grad_norm": float("inf"), "tau": 1, "target_update_interval": 1e1},
         {"learning_starts": 2.5, "replay_ratio": Fraction(1, 3), "learning_rate": lambda left: left / 100},
         {"gradient_steps": -1, "exploration_probabilities": np.array([0.5, 0.25, 0.25])},
     ],
@@ -218,11 +218,17 @@ def test_a_seed_fixes_the_run_and_a_copy_goes_its_own_way():
     assert (twin.policy.parameters_to_vector() == second.learn(40).policy.parameters_to_vector()).all()
 
 
-def test_stock_policy_classes_are_taken_and_stock_files_are_refused(tmp_path):
+@pytest.mark.filterwarnings("ignore:`n_steps=2` is ignored")  # SB3 says so whenever it loads such a file.
+def test_stock_policy_classes_and_files_are_taken(tmp_path):
     assert DQN(sb3.dqn.MlpPolicy, "CartPole-v1", dueling=True, **QUICK).q_net.dueling
-    sb3.DQN("MlpPolicy", "CartPole-v1", **QUICK).save(tmp_path / "stock")
-    with pytest.raises(InvalidInput, match=r"stable_baselines3\.DQN\.load"):
-        DQN.load(tmp_path / "stock")
+    stock = sb3.DQN("MlpPolicy", noise(), n_steps=2, **QUICK).learn(20)
+    stock.save(tmp_path / "stock")
+    stock.save_replay_buffer(tmp_path / "replay")
+    model = DQN.load(tmp_path / "stock", noise(), double=True)
+    model.load_replay_buffer(tmp_path / "replay")
+    th.testing.assert_close(model.get_parameters(), stock.get_parameters())
+    model.learn(8, reset_num_timesteps=False)
+    assert (model._n_updates, model.replay_buffer.size()) == (stock._n_updates + 2, 28)
 
 
 @pytest.mark.parametrize(
@@ -241,13 +247,14 @@ def test_stock_policy_classes_are_taken_and_stock_files_are_refused(tmp_path):
         ({"exploration_probabilities": [0.5, 0.5]}, "3 shares that add to 1"),
         ({"exploration_probabilities": [2, -1, 0]}, "3 shares that add to 1"),
         ({"loss": "l1"}, "huber.*mse"),
-        ({"train_freq": (1, "episode")}, "train_freq must be a number of steps"),
-        ({"replay_buffer_class": sb3.HerReplayBuffer}, "its own replay"),
+        ({"train_freq": 0}, "train_freq must be 1 or more"),
+        ({"train_freq": (1, "episode"), "env": noise(2)}, "takes one env"),
+        ({"train_freq": (1, "episode"), "replay_ratio": 1}, "no replay_ratio"),
         ({"policy_kwargs": {"n_heads": 2}}, "to DQN itself"),
         ({"buffer_size": 10**13}, "GB"),
-        ({"policy": "MultiInputPolicy"}, "must be one of MlpPolicy"),
+        ({"policy": "Mlp"}, "must be one of MlpPolicy"),
         ({"env": "Pendulum-v1"}, "actions must be Discrete"),
-        ({"env": Noise(spaces.Dict(a=spaces.Discrete(2)))}, "FlattenObservation"),
+        ({"env": Noise(spaces.Tuple([spaces.Discrete(2)]))}, "FlattenObservation"),
         ({"env": Noise(spaces.Discrete(3, start=1))}, "start at 0"),
         ({"env": gymnasium.make_vec("CartPole-v1", 2)}, "SB3VecEnv"),
         ({"env": VecFrameStack(VecNormalize(noise()), 2)}, "apply VecNormalize after"),

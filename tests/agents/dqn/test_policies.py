@@ -32,14 +32,14 @@ def test_dueling_is_value_plus_centred_advantage(head_arch):
 @pytest.mark.parametrize(("kind", "space"), [(DuelingMlpPolicy, VECTOR), (DuelingCnnPolicy, image(1, 36, 36))])
 def test_dueling_policies_train_and_save_in_stock_dqn(kind, space, tmp_path):
     model = sb3.DQN(kind, Noise(space), learning_starts=8, buffer_size=50, batch_size=4, seed=0)
-    obs = space.sample()
-    before = model.policy.action_values(obs)
-    after = model.learn(20).policy.action_values(obs)
+    obs = th.tensor(space.sample()[None])
+    before = model.q_net(obs)
+    after = model.learn(20).q_net(obs)
     assert (before != after).all()
     model.save(tmp_path / "model")
     model.policy.save(tmp_path / "policy")
     for policy in (sb3.DQN.load(tmp_path / "model").policy, kind.load(tmp_path / "policy")):
-        assert (policy.action_values(obs) == after).all()
+        assert (policy.q_net(obs) == after).all()
 
 
 def test_the_trunk_gets_the_mean_of_the_heads_gradients():
@@ -59,7 +59,7 @@ def test_each_head_has_a_hidden_layer_of_its_own():
     network = make(n_heads=4, net_arch=[32], head_arch=[16], layer_norm=True).q_net
     heads = network.q_net[-1].heads
     assert [heads[0].weight.shape, heads[-1].weight.shape] == [(4, 32, 16), (4, 16, 3)]
-    network.outputs(th.randn(7, 5))[:, 2].sum().backward()
+    network(th.randn(7, 5))[:, 2].sum().backward()
     for parameter in heads.parameters():
         assert parameter.grad.flatten(1).any(1).tolist() == [False, False, True, False]
 
@@ -69,20 +69,21 @@ def test_each_head_has_a_hidden_layer_of_its_own():
     [([[0, 1, 0], [0, 1, 0], [99, 0, 0], [0, 0, 1]], 1), ([[0, 1, 0], [0, 1, 0], [8, 0, 9], [8, 0, 9]], 2)],
 )
 def test_heads_vote_and_the_mean_breaks_ties(values, action):
-    policy = make(n_heads=4)
-    last = policy.q_net.q_net[-1].heads[-1]
+    model = DQN("MlpPolicy", Noise(), n_heads=4, buffer_size=8)
+    last = model.q_net.q_net[-1].heads[-1]
     last.weight.data.zero_()
     last.bias.data[:, 0] = th.tensor(values)
-    assert policy.predict(VECTOR.sample())[0] == action
-    assert policy.action_values(np.zeros((2, 5))).tolist() == [np.mean(values, 0).tolist()] * 2
+    assert model.predict(VECTOR.sample())[0] == model.policy.predict(VECTOR.sample())[0] == action
+    assert model.action_values(np.zeros((2, 5))).tolist() == [np.mean(values, 0).tolist()] * 2
 
 
 @pytest.mark.parametrize("shape", [(4, 84, 84), (3, 84, 84), (2, 160, 240)])
 @pytest.mark.parametrize("normalize_images", [True, False])
 def test_bytes_give_what_sb3s_preprocessing_does(shape, normalize_images):
-    network = make(SmallCnnPolicy, image(*shape), normalize_images=normalize_images, layer_norm=True).q_net
+    network = {"normalize_images": normalize_images, "layer_norm": True}
+    model = DQN("SmallCnnPolicy", Noise(image(*shape)), buffer_size=8, policy_kwargs=network, seed=0)
     obs = th.randint(256, (2, *shape), dtype=th.uint8)
-    th.testing.assert_close(network(obs), network.q_net(network.extract_features(obs, network.features_extractor)))
+    th.testing.assert_close(th.tensor(model.action_values(obs.numpy())), model.q_net(obs))
 
 
 @given(

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch as th
+from stable_baselines3.common.save_util import load_from_zip_file
 
 from gym_arcade.agents import DQN
 from tests.agents.dqn.toys import image, noise
@@ -21,6 +23,12 @@ def test_a_released_model_predicts_as_it_did_and_trains_on(name):
     values = model.action_values(observations)
     np.testing.assert_allclose(values, expected["values"], atol=1e-5)
     assert model.predict(observations, deterministic=True)[0].tolist() == expected["actions"]
+
+    # That release kept each of the optimizer's moments as one vector.
+    saved = load_from_zip_file(SAVED / name)[1]["policy.optimizer"]["state"][0]
+    states = [model.policy.optimizer.state[parameter] for parameter in model.q_net.parameters()]
+    assert {state["step"].item() for state in states} == {saved.pop("step").item()}
+    th.testing.assert_close({key: th.cat([state[key].flatten() for state in states]) for key in saved}, saved)
 
     model.load_replay_buffer(SAVED / name)
     batch = model.replay_buffer.draw(4)

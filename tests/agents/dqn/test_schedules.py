@@ -15,15 +15,15 @@ from tests.agents.dqn.toys import noise, stored
 NO_UPDATES = {"replay_ratio": 0, "learning_starts": 0, "buffer_size": 5000, "seed": 0}
 
 
-@given(*[st.integers(1, 12)] * 4, st.integers(0, 30), st.fractions(0, 3, max_denominator=9))
-def test_any_number_of_envs_gives_the_order_that_one_does(n_envs, steps, train_freq, interval, starts, ratio):
+@given(*[st.integers(1, 12)] * 4, st.integers(0, 30), st.fractions(0, 3, max_denominator=9), st.integers(-12, 30))
+def test_any_number_of_envs_gives_the_order_that_one_does(n_envs, steps, train_freq, interval, starts, ratio, lead):
     expected, owed = "", Fraction(0)
     for time in range(1, n_envs * steps + 1):
-        expected += "c" * (time % interval == 0)
+        expected += "c" * ((time + lead) % interval == 0)
         if time % train_freq == 0 and time > starts:
             updates, owed = divmod(owed + ratio * train_freq, 1)
             expected += "u" * updates
-    stretches = [due(i * n_envs, (i + 1) * n_envs, ratio, train_freq, starts, interval) for i in range(steps)]
+    stretches = [due(i * n_envs, (i + 1) * n_envs, ratio, train_freq, starts, interval, lead) for i in range(steps)]
     assert "".join("c" * copies + "u" * updates for work in stretches for copies, updates in work) == expected
 
 

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from torch.nn import functional as F
 
 from gym_arcade.agents.dqn import DQN
-from gym_arcade.agents.dqn.loss import td_loss
+from gym_arcade.agents.dqn.quick import td_loss
 from gym_arcade.errors import ArcadeError
 from tests.agents.dqn.toys import Noise, image, noise, stored
 
@@ -92,7 +92,7 @@ def test_an_update_follows_the_papers(switches, loss):
     rows, total, errors = range(32), 0, []
     for head in range(model.n_heads):
         q, next_q, next_target_q = (
-            network.outputs(x).reshape(32, -1, 3)[:, head]
+            network(x).reshape(32, -1, 3)[:, head]
             for network, x in [(online, obs), (online, next_obs), (target, next_obs)]
         )
         best = (next_q if model.double else next_target_q).argmax(1)
@@ -109,6 +109,7 @@ def test_an_update_follows_the_papers(switches, loss):
         assert weights.min() < 0.9
 
 
+@pytest.mark.filterwarnings("ignore:The number of environments")
 def test_a_soft_target_update_equals_sb3s():
     model = DQN("MlpPolicy", noise(4), tau=0.1, target_update_interval=1, **FILL_ONLY)
     model.q_net.load_from_vector(model.q_net.parameters_to_vector() + 1)

@@ -10,8 +10,6 @@ import torch as th
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from gym_arcade.agents.dqn.networks import Dueling, QNetwork
-
 Gradients = Mapping[Any, th.Tensor]  # By parameter.
 
 
@@ -67,9 +65,9 @@ class ReLU:
         return th.ops.aten.threshold_backward.default(gradient, y, 0)
 
 
-class Combination:
-    def __init__(self, layer: Dueling, gradients: Gradients, transposes: bool) -> None:
-        self.matrix, self.transposes = layer.combination, transposes
+class FixedProduct:
+    def __init__(self, matrix: th.Tensor, gradients: Gradients, transposes: bool) -> None:
+        self.matrix, self.transposes = matrix, transposes
         self.transposed = self.matrix.T.contiguous() if transposes else self.matrix.T
 
     def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
@@ -83,30 +81,25 @@ PASSES: dict[type, Callable[[Any, Gradients, bool], Any]] = {
     nn.Linear: Linear,
     nn.LayerNorm: LayerNorm,
     nn.ReLU: ReLU,
-    Dueling: Combination,
+    th.Tensor: FixedProduct,
 }
 
 
 class DenseStack:
     """Reads a network's weights in place, and writes their gradients into the tensors given."""
 
-    def __init__(self, extractor: nn.Module, layers: list[nn.Module], gradients: Gradients) -> None:
+    def __init__(self, extractor: nn.Module, layers: list[Any], gradients: Gradients) -> None:
         self.extractor = None if type(extractor) is FlattenExtractor else extractor
         # Transposed products round differently, and the published curves with standardized inputs have autograd's.
         self.layers = [PASSES[type(layer)](layer, gradients, self.extractor is None) for layer in layers]
         self._saved: list[Any] = [None] * len(layers)
 
-    @classmethod
-    def of(cls, network: QNetwork, gradients: Gradients) -> "DenseStack | None":
-        layers = list(network.q_net)
-        head = layers[-1]
-        if isinstance(head, Dueling):
-            if len(head.streams) > 1:
-                return None
-            layers[-1:] = [*head.streams[0].children(), head]
-        extractor = network.features_extractor
-        plain = type(network) is QNetwork and isinstance(extractor, FlattenExtractor) and not [*extractor.parameters()]
-        return cls(extractor, layers, gradients) if plain and all(type(layer) in PASSES for layer in layers) else None
+    @staticmethod
+    def can_run(extractor: nn.Module, layers: list[Any]) -> bool:
+        """`layers` are modules, or matrices to multiply by."""
+        flattens = isinstance(extractor, FlattenExtractor) and not [*extractor.parameters()]
+        known = all(type(layer) in PASSES and getattr(layer, "bias", True) is not None for layer in layers)
+        return flattens and known and type(layers[0]) is nn.Linear
 
     def forward(self, x: th.Tensor) -> th.Tensor:
         x = x.flatten(1) if self.extractor is None else self.extractor(x)
