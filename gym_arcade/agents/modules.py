@@ -29,7 +29,7 @@ def origin_of(package: str) -> str | None:
     """Where `import_users` would find a top-level module. This does not import it."""
     found = sys.modules[package].__spec__ if package in sys.modules else find_spec(package)
     found = found or _in_working_directory(package)
-    return found and (found.origin or str(list(found.submodule_search_locations or ())))
+    return None if found is None else found.origin or str(list(found.submodule_search_locations or ()))
 
 
 def _in_working_directory(package: str) -> ModuleSpec | None:
