@@ -20,9 +20,10 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 # Gymnasium resizes the peer's frames with OpenCV.
-bench: .venv/peer
+bench: .venv/peer .venv-jax/ready
 	$(BIN)/python $(PIP) -c constraints.txt --no-deps opencv-python-headless
 	$(BIN)/gym-arcade bench $(SUITES)
+	$(if $(filter ppo,$(or $(SUITES),ppo)),.venv-jax/bin/gym-arcade bench ppo)
 
 rom:
 	$(MAKE) -C integrations/BossArena-GbAdvance/source
@@ -35,6 +36,12 @@ rom:
 # The peer comes without its dependencies, because pygame would overwrite pygame-ce.
 .venv/peer: .venv/ready
 	$(BIN)/python $(PIP) -c constraints.txt --no-deps flappy-bird-gymnasium
+	touch $@
+
+# PPO's peers bring JAX and pins of their own.
+.venv-jax/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/python $(PIP) -c constraints.txt -e ".[train]" sbx-rl rejax gymnax
 	touch $@
 
 # mlagents-envs needs an old protobuf, so it gets an environment of its own.

@@ -10,6 +10,8 @@ _MODULES = {
     "DuelingCnnPolicy": "dqn",
     "DuelingMlpPolicy": "dqn",
     "Evolution": "flappy.evolution",
+    "PPO": "ppo",
+    "PQN": "pqn",
     "PrioritizedReplayBuffer": "replay",
     "QTable": "flappy.qtable",
     "SB3VecEnv": "vec_env",

@@ -29,6 +29,7 @@ from gym_arcade.traits import Traits
 KINDS: dict[str, type["AgentSettings"]] = {}
 """Every settings class that has been defined, by the name that run folders store."""
 
+Positive = Annotated[float, Meta(gt=0, le=LARGEST)]
 PositiveShare = Annotated[float, Meta(gt=0, le=1)]
 BlockSide = Annotated[int, Meta(ge=1, le=32)]
 
@@ -107,15 +108,14 @@ class NetworkSettings(AgentSettings):
 
 
 @dataclass(frozen=True)
-class PPOSettings(NetworkSettings):
-    kind, learner = "ppo", "gym_arcade.agents.sb3.algorithms:PPOLearner"
+class RolloutSettings(NetworkSettings):
     n_steps: Size = 32
     """Steps of each environment between updates."""
     n_epochs: Size = 4
     gae_lambda: Share = 0.95
-    clip_range: Amount = 0.2
-    ent_coef: Amount = 0.0
-    activation_fn: Annotated[Literal["Tanh", "ReLU"], Part.POLICY] = "Tanh"
+    max_grad_norm: Positive = 0.5
+    flatten_images: Annotated[bool, Part.LEARNER] = False
+    """Treat an image as any other vector, with no convolutions. It suits small ones."""
 
     def moved_to(self, traits: Traits) -> Any:
         """Fewer environments each play for longer, so that a rollout keeps its size."""
@@ -124,16 +124,20 @@ class PPOSettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class ReplaySettings(NetworkSettings):
-    buffer_size: Count = 200_000
-    learning_starts: Tally = 10_000
-    replay_ratio: Annotated[float, Meta(ge=0, le=2**20)] = 1 / 64
-    """Updates for each transition, whatever the number of environments."""
-    n_steps: Size = 1
-    """Steps in a return."""
-    target_update_interval: Count = 10_000
-    """Transitions between updates of the target network."""
-    tau: Share = 1.0
+class PPOSettings(RolloutSettings):
+    kind, learner = "ppo", "gym_arcade.agents.sb3.algorithms:PPOLearner"
+    clip_range: Amount = 0.2
+    ent_coef: Amount = 0.0
+    final_ent_coef: Annotated[Amount | None, Part.LEARNER] = None
+    """Where ent_coef arrives, in a straight line, by the last step."""
+    vf_coef: Amount = 0.5
+    activation_fn: Annotated[Literal["Tanh", "ReLU"], Part.POLICY] = "Tanh"
+    game_exploration: Annotated[bool, Part.LEARNER] = False
+    """Start with the actions' chances that the game declares for exploring, if it does."""
+
+
+@dataclass(frozen=True)
+class EpsilonGreedySettings(NetworkSettings):
     exploration_initial_eps: Share = 1.0
     exploration_final_eps: Share = 0.01
     exploration_steps: Count = 100_000
@@ -143,6 +147,30 @@ class ReplaySettings(NetworkSettings):
 
     def completed_by(self, traits: Traits) -> Any:
         return replace(self, exploration_probabilities=self.exploration_probabilities or traits.exploration)
+
+
+@dataclass(frozen=True)
+class PQNSettings(EpsilonGreedySettings, RolloutSettings):
+    kind, learner = "pqn", "gym_arcade.agents.sb3.algorithms:PQNLearner"
+    n_epochs: Size = 2
+    gae_lambda: Share = 0.65
+    """The λ of its returns."""
+    max_grad_norm: Positive = 10.0
+    dueling: Annotated[bool, Part.POLICY] = False
+    layer_norm: Annotated[bool, Part.POLICY] = True
+
+
+@dataclass(frozen=True)
+class ReplaySettings(EpsilonGreedySettings):
+    buffer_size: Count = 200_000
+    learning_starts: Tally = 10_000
+    replay_ratio: Annotated[float, Meta(ge=0, le=2**20)] = 1 / 64
+    """Updates for each transition, whatever the number of environments."""
+    n_steps: Size = 1
+    """Steps in a return."""
+    target_update_interval: Count = 10_000
+    """Transitions between updates of the target network."""
+    tau: Share = 1.0
 
 
 @dataclass(frozen=True)
@@ -173,7 +201,7 @@ class DQNSettings(DQNSwitches, ReplaySettings):
     exploration_decay: PositiveShare | None = None
     """Multiply epsilon by this after each episode, in place of exploration_steps."""
     optimizer: Annotated[Literal["Adam", "AdamW", "RMSprop"], Part.POLICY] = "Adam"
-    max_grad_norm: Annotated[float, Meta(gt=0, le=LARGEST)] = 10.0
+    max_grad_norm: Positive = 10.0
     layer_norm: Annotated[bool, Part.POLICY] = False
     head_arch: Annotated[Widths | None, Part.POLICY] = None
     """The hidden layers of each dueling stream or bootstrapped head."""

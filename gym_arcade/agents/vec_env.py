@@ -17,8 +17,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from gym_arcade.agents.making import require_others_untouched, with_separate_restarts
 from gym_arcade.engine.autoreset import AutoresetVectorEnv
+from gym_arcade.engine.views import GameVectorEnv
 from gym_arcade.errors import InvalidInput
 from gym_arcade.wrappers.frame_stack import autoreset_mode_of
+from gym_arcade.wrappers.rewind import Rewind
 
 TIME_OUT = "TimeLimit.truncated"
 
@@ -37,7 +39,9 @@ class SB3VecEnv(VecEnv):
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.metadata = dict(vector_env.metadata)
         self._restarts_itself = autoreset_mode_of(vector_env) is AutoresetMode.SAME_STEP
-        self._own: Callable[[Any], Any] = np.asarray if isinstance(vector_env, AutoresetVectorEnv) else _copied
+        games = vector_env.env if type(vector_env) is Rewind else vector_env
+        self._own: Callable[[Any], Any] = np.asarray if isinstance(games, AutoresetVectorEnv) else _copied
+        self._built_in = isinstance(games, GameVectorEnv) and self._restarts_itself
         self._returns, self._began, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64), 0
         self._born = time.time()
         header = {"t_start": self._born, "env_id": str(vector_env.spec and vector_env.spec.id)}
@@ -66,11 +70,18 @@ class SB3VecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, batch_infos = self.vector_env.step(self._actions)
+        return self._step(self._actions, sparse=False)
+
+    def step_sparsely(self, actions: np.ndarray) -> VecEnvStepReturn:
+        """`step`, but a built-in game's infos, which cost more than it does, are a dictionary of the ended envs'."""
+        return self._step(actions, self._built_in)
+
+    def _step(self, actions: np.ndarray, sparse: bool) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, batch_infos = self.vector_env.step(actions)
         observations, dones = self._own(observations), np.logical_or(terminated, truncated)
         self._returns += rewards
         self._steps += 1
-        infos = _split(batch_infos, self.num_envs, {TIME_OUT: False})
+        infos: Any = {} if sparse else _split(batch_infos, self.num_envs, {TIME_OUT: False})
         if np.count_nonzero(dones):
             ended = dones.nonzero()[0]
             if self._restarts_itself:
@@ -82,10 +93,15 @@ class SB3VecEnv(VecEnv):
 
     def _unpack_finals(self, ended: np.ndarray, infos: list[dict], batch_infos: dict) -> None:
         final_infos = _split(batch_infos.get("final_info", {}), len(ended), {}, ended)
-        for i, final_info, final_obs in zip(ended.tolist(), final_infos, batch_infos["final_obs"][ended], strict=True):
+        columns = (
+            ended.tolist(),
+            final_infos,
+            batch_infos["final_obs"][ended],
+            _split(batch_infos, len(ended), {}, ended),
+        )
+        for i, final_info, final_obs, reset_info in zip(*columns, strict=True):
             final_info["terminal_observation"] = final_obs
-            del infos[i][TIME_OUT]
-            self.reset_infos[i], infos[i] = infos[i], final_info
+            self.reset_infos[i], infos[i] = reset_info, final_info
 
     def _restart(self, ended: np.ndarray, dones: np.ndarray, infos: list[dict], finals: Any) -> Any:
         rows = list(iterate(self.vector_env.observation_space, finals))

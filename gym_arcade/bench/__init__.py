@@ -15,6 +15,7 @@ SUITES = {
     "start": "start_up:figures",
     "memory": "soak:figures",
     "dqn": "dqn:updates",
+    "ppo": "ppo:figures",
     "retro": "retro:figures",
     "snapshots": "snapshots:figures",
     "learning": "dqn:time_to_score",

@@ -13,7 +13,7 @@ import numba.extending
 import numpy as np
 
 # What these define is known by its name, since the cache's key holds their versions.
-LIBRARIES = {"builtins", "cmath", "math", "numba", "numpy"}
+LIBRARIES = {"builtins", "cmath", "math", "numba", "llvmlite", "numpy"}
 LITERALS = (type(None), int, float, complex, str, bytes, Enum, np.dtype, numba.types.Type)
 
 

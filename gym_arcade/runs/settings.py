@@ -112,7 +112,10 @@ class Settings(Checked):
         if qualified(env) == qualified(self.env):
             return replace(self, env_kwargs=self.env_kwargs | keywords)
         moved, traits = replace(self, env=env, env_kwargs=keywords), traits_for(env, keywords)
-        if traits.score_key and not traits.costs_process and _is_game(self.env, traits.game):
+        same_game = traits.score_key and not traits.costs_process and _is_game(self.env, traits.game)
+        if not (same_game and is_ours(env)):  # Rewind needs snapshots.
+            moved = replace(moved, wrappers=tuple(each for each in self.wrappers if each.split("(")[0] != "Rewind"))
+        if same_game:
             return moved
         selection = Selection(self.selection.every, min(self.selection.games, Selection.games))
         return replace(moved, agent=self.agent.moved_to(traits), cap=None, score_key=None, selection=selection)

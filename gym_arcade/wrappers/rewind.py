@@ -36,12 +36,15 @@ class Rewind(VectorWrapper):
 
     It is for training only: `infos["rewound"]` marks the episodes that did not begin at a true start. A game gets a
     true start after a truncation, a win, a failure soon after one, or ten tries that got no further.
+    A good agent seldom gets one, and forgets how to begin, unless `score_limit` truncates its episodes.
     """
 
     training_only = True
     env: Any
 
-    def __init__(self, envs: VectorEnv, steps: int = 32, probability: float = 0.95) -> None:
+    def __init__(
+        self, envs: VectorEnv, steps: int = 32, probability: float = 0.95, score_limit: int | None = None
+    ) -> None:
         if not isinstance(envs, VectorEnv) or not hasattr(envs, "clone_state"):
             raise InvalidInput(
                 f"Rewind needs a vector environment with clone_state, not {envs}; "
@@ -52,6 +55,10 @@ class Rewind(VectorWrapper):
         self.probability = 0.0 if probability == 0 else checks.positive("probability", probability, 1)
         self._same_step = autoreset_mode_of(envs) is AutoresetMode.SAME_STEP
         self._built_in = getattr(self.env.restore_state, "__func__", None) is GameVectorEnv.restore_state
+        if score_limit is not None:
+            if not (name := traits_of(envs).score_limit):
+                raise InvalidInput(f"{envs.unwrapped} has no score limit; leave out Rewind's score_limit")
+            setattr(envs.unwrapped, name, checks.whole("score_limit", score_limit))
         self._win_key, count = traits_of(envs).win_key, envs.num_envs
         self._tracks, self._stream, self._now = Track.zeros(count), Stream.zeros(1), 0
         self._stream[0] = stream_from(np.random.default_rng())

@@ -105,3 +105,15 @@ def test_the_time_to_a_score_is_given_only_if_it_was_reached(dqn, monkeypatch, g
     for name, value in {"GOAL": goal, "FIRST_EVALUATION": 200, "WARM_UP_STEPS": 1, "STEPS": 256}.items():
         monkeypatch.setattr(dqn, name, value)
     assert [figure.value is None for figure in measure("learning", 1)] == [goal > dqn.CAP] * 2
+
+
+def test_the_ppo_steps_counted_are_those_trained_on(dqn, monkeypatch):
+    from gym_arcade.bench import ppo
+
+    size, models = ppo.Size("CartPole-v1", 2, 4, 1, 8, [4], "ReLU"), []
+    learn = ppo._learning(lambda *args, **keywords: models.append(ppo.PPO(*args, **keywords)) or models[-1], size)
+    assert learn(2) + learn(3) == models[0].num_timesteps == 8 * models[0]._n_updates == 40
+    monkeypatch.setattr(ppo, "REFERENCE", size)
+    monkeypatch.setattr(ppo, "OTHERS", {})
+    stock, ours, *_ = measure("ppo", 0.001)
+    assert ours.ratio == ours.value / stock.value

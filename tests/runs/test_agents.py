@@ -12,7 +12,7 @@ from gym_arcade.agents.flappy import evolution
 from gym_arcade.errors import InvalidInput
 from gym_arcade.runs import RunFolder, Training, evaluate, evaluation, load_agent
 from gym_arcade.runs.folder import shipped_runs
-from tests.runs.small import AGENTS, FORMAT_1, small
+from tests.runs.small import AGENTS, FORMAT_1, FORMAT_1_KINDS, small
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def edit(run, change):
     (run / "run.json").write_text(json.dumps(stored))
 
 
-@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.parametrize("kind", FORMAT_1_KINDS)
 def test_folders_of_format_1_still_play_as_they_did_and_resume(kind, tmp_path):
     run = shutil.copytree(FORMAT_1 / kind, tmp_path / kind)
     probe = json.loads((FORMAT_1 / "expected.json").read_text())

@@ -13,13 +13,13 @@ from gym_arcade.runs import Evaluation, Training, load_agent
 from gym_arcade.runs.curve import Point, read_curve
 from gym_arcade.runs.files import read_arrays, write_arrays
 from tests.runs.damage import contents, edit_header, try_damaged
-from tests.runs.small import AGENTS, FORMAT_1
+from tests.runs.small import FORMAT_1, FORMAT_1_KINDS
 
 HEADING = "steps,seconds,episodes,train_score,greedy_score\n"
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # Huge weights overflow.
-@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.parametrize("kind", FORMAT_1_KINDS)
 def test_seeded_damage(kind, tmp_path):
     sound, rng = shutil.copytree(FORMAT_1 / kind, tmp_path / "sound"), random.Random(kind)
     write_json(sound / "score.json", Evaluation("FlappyBirdFeatures-v0", 0, 5, "points", [1, 2], None).to_json())
@@ -57,7 +57,7 @@ def test_state_that_compiled_code_would_trust_is_checked(kind, name, change, tmp
     assert contents(run) == before
 
 
-@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.parametrize("kind", FORMAT_1_KINDS)
 def test_weights_are_not_read_as_another_type(kind, tmp_path):
     """The checksum does not cover the header."""
 

@@ -171,7 +171,14 @@ def test_training_trials_and_scores_of_two_runs_share_no_seed(tmp_path, monkeypa
 
 @pytest.mark.parametrize(
     ("kind", "env"),
-    [("ppo", "Pendulum-v1"), ("dqn", "FrozenLake-v1"), ("dqn", "FlappyBirdPixels-v0"), ("ppo", "CartPole-v1")],
+    [
+        ("ppo", "Pendulum-v1"),
+        ("dqn", "FrozenLake-v1"),
+        ("dqn", "FlappyBirdPixels-v0"),
+        ("ppo", "CartPole-v1"),
+        ("pqn", "FrozenLake-v1"),
+        ("pqn", "FlappyBirdPixels-v0"),
+    ],
 )
 def test_other_environments_train_and_load(kind, env, tmp_path):
     Training(small(kind, env=env, steps=100), 1, tmp_path).run()

@@ -122,7 +122,7 @@ def test_a_resume_does_not_start_from_them_again(tmp_path):
 
 
 def test_another_network_is_refused_with_both_shapes(tmp_path):
-    with pytest.raises(InvalidInput, match=r"another network.*\(2, 48\).*\(2, 8\)"):
+    with pytest.raises(InvalidInput, match=r"another network.*\(2, 32\).*\(2, 8\)"):
         Training(small("ppo", init_from="flappy-ppo"), 1, tmp_path / "run").run()
     assert not (tmp_path / "run").exists()
 

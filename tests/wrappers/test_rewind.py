@@ -163,6 +163,7 @@ def test_sb3_counts_only_true_starts(mode):
         (lambda: gymnasium.make_vec("CartPole-v1", 2), {}, "clone_state"),
         (lambda: NormalizeObservation(flappy()), {}, "straight around"),
         (lambda: gymnasium.make("gym_arcade:FlappyBirdFeatures-v0").unwrapped, {}, "vector"),
+        (lambda: Corridors(2), {"score_limit": 5}, "no score limit"),
         (flappy, {"steps": 0}, "steps"),
         (flappy, {"probability": 1.5}, "probability"),
     ],

@@ -35,7 +35,7 @@ class QuickPath:
         )
         self._networks, self.acts, self._optimizer = (online, target), False, None
         if self.networks_are_stock:
-            self._online, self._target = (QuickNetwork(each, each.q_net, _layers(each)) for each in (online, target))
+            self._online, self._target = (QuickNetwork(each, each.q_net, layers_of(each)) for each in (online, target))
             policy.set_training_mode(False)
             self.acts = (
                 not isinstance(model.observation_space, spaces.Dict)
@@ -129,7 +129,7 @@ def require_finite(loss: float) -> None:
         raise ArcadeError(f"the loss is {loss}; look for NaN in observations and rewards, or lower learning_rate")
 
 
-def _layers(network: QNetwork) -> list[Any]:
+def layers_of(network: QNetwork) -> list[Any]:
     """In order, with a dueling head of one stream written out."""
     *layers, head = network.q_net if type(network.q_net) is nn.Sequential else [network.q_net]
     if type(head) is Dueling and len(head.streams) == 1:

@@ -6,6 +6,7 @@ For such a network, those two cost several times the arithmetic. Any other netwo
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import torch as th
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
@@ -65,6 +66,17 @@ class ReLU:
         return th.ops.aten.threshold_backward.default(gradient, y, 0)
 
 
+class Tanh(ReLU):
+    def forward(self, x: th.Tensor) -> tuple[th.Tensor, Any]:
+        if x.is_cpu:  # NumPy's is ten times as fast.
+            np.tanh(array := x.numpy(), out=array)
+            return x, x
+        return x.tanh_(), x
+
+    def backward(self, gradient: th.Tensor, y: th.Tensor) -> th.Tensor:
+        return th.ops.aten.tanh_backward.default(gradient, y)
+
+
 class FixedProduct:
     def __init__(self, matrix: th.Tensor, gradients: Gradients, transposes: bool) -> None:
         self.matrix, self.transposes = matrix, transposes
@@ -81,6 +93,7 @@ PASSES: dict[type, Callable[[Any, Gradients, bool], Any]] = {
     nn.Linear: Linear,
     nn.LayerNorm: LayerNorm,
     nn.ReLU: ReLU,
+    nn.Tanh: Tanh,
     th.Tensor: FixedProduct,
 }
 

@@ -116,7 +116,7 @@ class SB3Learner(Learner):
     def _setup_model(self) -> None:
         model, observation = self.model, self.spaces.observation
         if model.env is None:  # These are the steps of SB3's own `load`.
-            if self.sees_images and not is_image_space_channels_first(observation):  # type: ignore[arg-type]
+            if is_image_space(observation) and not is_image_space_channels_first(observation):  # type: ignore[arg-type]
                 observation = VecTransposeImage.transpose_space(observation)  # type: ignore[arg-type]
             model.observation_space, model.action_space, model.n_envs = observation, self.spaces.action, 1
         model._setup_model()
@@ -201,6 +201,8 @@ class SB3Learner(Learner):
 class _Reporter(BaseCallback):
     """An episode with no statistics is one that `Rewind` began, and does not count."""
 
+    unobtrusive = True
+
     def __init__(self, report: Report, score_key: str | None) -> None:
         super().__init__()
         self._report, self._key = report, score_key
@@ -210,6 +212,8 @@ class _Reporter(BaseCallback):
         infos, ended = self.locals["infos"], self.locals["dones"].nonzero()[0].tolist()
         if self._key is None:
             scores = [infos[env]["episode"]["r"] for env in ended if "episode" in infos[env]]
+        elif isinstance(infos, dict):  # Of a built-in game, which gives every key at every step.
+            scores = [self._number(info.get(self._key)) for info in infos.values() if "episode" in info]
         else:
             self._latest = latest = list(map(dict.get, infos, repeat(self._key), self._latest))
             scores = [self._number(latest[env]) for env in ended if "episode" in infos[env]]
