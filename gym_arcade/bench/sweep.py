@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gym_arcade.bench.figures import Figure
 from gym_arcade.bench.start_up import timed
 
-STEPS = 1_000_000
+STEPS = 7_000_000
 # No limit but the steps, so that every trial is the same work.
 TRIAL = "flappy-ppo --seconds None --selection.target None --selection.games 32 --cap 50"
 
