@@ -16,7 +16,7 @@ BACKGROUND_BATCHES = 100
 
 
 class SmallCNN(BaseFeaturesExtractor):
-    """Convolutions, then one linear layer. Each is padded just enough that no row or column goes unseen.
+    """Convolutions, if any, then one linear layer. Each is padded just enough that no row or column goes unseen.
 
     :param subtract_background: Show the network how an image differs from the mean of the first training batches.
     """
@@ -33,7 +33,7 @@ class SmallCNN(BaseFeaturesExtractor):
     ) -> None:
         if not isinstance(observation_space, spaces.Box) or len(observation_space.shape) != 3:
             raise InvalidInput(f"SmallCNN takes 3-D images, not shape {observation_space.shape}; use MlpPolicy")
-        if not len(channels) == len(kernels) == len(strides) or min([*channels, *kernels, *strides], default=0) < 1:
+        if not len(channels) == len(kernels) == len(strides) or min([*channels, *kernels, *strides], default=1) < 1:
             raise InvalidInput("channels, kernels and strides must each give one positive number for every layer")
         if any(stride > size for size, stride in zip(kernels, strides, strict=True)):
             raise InvalidInput("a stride longer than its kernel would skip pixels; shorten it")

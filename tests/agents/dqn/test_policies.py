@@ -122,6 +122,13 @@ def test_the_background_reaches_the_target_network_and_the_saved_model(tmp_path)
     assert (DQN.load(tmp_path / "model").action_values(obs) == model.action_values(obs)).all()
 
 
+def test_with_no_convolutions_the_linear_layer_sees_the_pixels():
+    network = SmallCNN(image(2, 6, 5), channels=[], kernels=[], strides=[], features_dim=7)
+    layer, images = network.linear[0], th.rand(3, 2, 6, 5)
+    expected = th.einsum("ncyx,oyxc->no", images, layer.weight.view(7, 6, 5, 2)) + layer.bias
+    th.testing.assert_close(network(images), expected.relu())
+
+
 def test_settings_can_come_from_json():
     text = """{"activation_fn": "GELU", "optimizer_class": "RMSprop", "optimizer_kwargs": {"alpha": 0.95},
         "net_arch": [9], "features_extractor_kwargs": {"channels": [8], "kernels": [8], "strides": [8]}}"""
