@@ -1,11 +1,13 @@
 """Our DQN beside stock SB3's, each on one torch thread, which is the fastest for both."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.wrappers import TransformObservation, TransformReward
 
 from gym_arcade.agents.seeds import WIDE
@@ -23,7 +25,7 @@ SWITCHES: dict[str, Any] = {"double": True, "dueling": True, "prioritized": True
 TRANSITIONS, UPDATES_PER_CALL = 10_000, 8
 REPLAY_ONLY = {"buffer_size": TRANSITIONS, "learning_starts": 2 * TRANSITIONS, "seed": 0, "device": "cpu"}
 ENV = "gym_arcade/FlappyBirdFeatures-v0"
-SEED, GOAL, EPISODES, CAP = 1, 100, 32, 250
+SEEDS, GOAL, EPISODES, CAP = range(101, 106), 100, 32, 250
 FIRST_EVALUATION, EVALUATION_GROWTH = 20_000, 1.1
 STEPS, EXPLORATION_STEPS, WARM_UP_STEPS = 5_000_000, 30_000, 6000
 
@@ -38,7 +40,6 @@ SHARED: dict[str, Any] = {
     "target_update_interval": 2000,
     "exploration_fraction": EXPLORATION_STEPS / STEPS,
     "exploration_final_eps": 0.0,
-    "seed": SEED,
     "device": "cpu",
 }
 
@@ -74,32 +75,55 @@ def _updating(algorithm: Any, batch_size: int, **switches: bool) -> Job:
 
 
 def time_to_score(seconds: float) -> Iterator[Figure]:
-    """Seconds of training until each averages 100 pipes on the six features, less imports and compiling.
+    """Seconds of training until each averages 100 pipes on the six features, for each seed and their median.
 
-    Each time the steps have grown by a tenth, the clock stops for 32 greedy episodes on unseen seeds.
+    Imports and compiling are off the clock. So are the evaluations: 32 greedy episodes on unseen seeds, each time the
+    steps have grown by a tenth.
     """
     torch.set_num_threads(1)
-    stock, ours = _seconds_to_goal(_stock_model, limit=300), _seconds_to_goal(_our_model, limit=60)
-    yield Figure("time to 100 pipes, stock SB3 DQN", stock, "s")
-    yield Figure("time to 100 pipes, our DQN", ours, "s", "stock SB3", stock and ours and stock / ours)
+    medians = []
+    for name, build, limit in (("stock SB3 DQN", _stock_model, 300), ("our DQN", _our_model, 60)):
+        build(0).learn(WARM_UP_STEPS)
+        times = []
+        for seed in SEEDS:
+            times.append(_seconds_to_goal(build, seed, limit))
+            yield Figure(f"time to {GOAL} pipes, {name}, seed {seed}", times[-1], "s")
+        medians.append(_median(times))
+    stock, ours = medians
+    yield Figure(f"time to {GOAL} pipes, stock SB3 DQN, median", stock, "s")
+    yield Figure(f"time to {GOAL} pipes, our DQN, median", ours, "s", "stock SB3", stock and ours and stock / ours)
 
 
-def _our_model() -> Any:
+def _median(times: list[float | None]) -> float | None:
+    """A seed that never reached the goal counts as the slowest."""
+    median = float(np.median([math.inf if seconds is None else seconds for seconds in times]))
+    return median if math.isfinite(median) else None
+
+
+class _RareFlaps(Discrete):
+    """Stock SB3 explores by sampling the action space, so this gives it our `exploration_probabilities`."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        return np.int64(self.np_random.random() < RARE_FLAPS[1])
+
+
+def _our_model(seed: int) -> Any:
     envs = make_vec_env(ENV, 128)
-    return DQN("MlpPolicy", envs, train_freq=64, exploration_probabilities=RARE_FLAPS, **SWITCHES, **SHARED)
+    return DQN("MlpPolicy", envs, train_freq=64, exploration_probabilities=RARE_FLAPS, seed=seed, **SWITCHES, **SHARED)
 
 
-def _stock_model() -> Any:
-    model: Any = stable_baselines3.DQN("MlpPolicy", make(ENV), train_freq=16, **SHARED)
-    model.env.seed(WIDE.training(SEED, 1)[0])
+def _stock_model(seed: int) -> Any:
+    env = make(ENV)
+    env.action_space = _RareFlaps(2)
+    model: Any = stable_baselines3.DQN("MlpPolicy", env, train_freq=16, seed=seed, **SHARED)
+    model.env.seed(WIDE.training(seed, 1)[0])
     return model
 
 
-def _seconds_to_goal(build: Callable[[], Any], limit: float) -> float | None:
+def _seconds_to_goal(build: Callable[[int], Any], seed: int, limit: float) -> float | None:
     """None if `limit` seconds are not enough."""
-    build().learn(WARM_UP_STEPS)
     started, next_evaluation, reached = time.perf_counter(), float(FIRST_EVALUATION), None
-    model = build()
+    model = build(seed)
 
     def go_on(*_: Any) -> bool:
         nonlocal started, next_evaluation, reached

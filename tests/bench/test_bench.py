@@ -104,7 +104,20 @@ def test_the_updates_counted_are_those_made(dqn, monkeypatch):
 def test_the_time_to_a_score_is_given_only_if_it_was_reached(dqn, monkeypatch, goal):
     for name, value in {"GOAL": goal, "FIRST_EVALUATION": 200, "WARM_UP_STEPS": 1, "STEPS": 256}.items():
         monkeypatch.setattr(dqn, name, value)
-    assert [figure.value is None for figure in measure("learning", 1)] == [goal > dqn.CAP] * 2
+    monkeypatch.setattr(dqn, "SEEDS", [1, 2])
+    assert [figure.value is None for figure in measure("learning", 1)] == [goal > dqn.CAP] * 6
+
+
+def test_a_seed_that_missed_the_goal_counts_as_the_slowest(dqn):
+    assert dqn._median([1.0, None, 3.0]) == 3.0
+    assert dqn._median([1.0, None, None]) is None
+
+
+@pytest.mark.parametrize("contender", ["_stock_model", "_our_model"])
+def test_both_contenders_explore_with_rare_flaps(dqn, contender):
+    actions = []
+    getattr(dqn, contender)(1).learn(2048, lambda names, _: actions.extend(names["actions"]) or True)
+    assert np.mean(actions) == pytest.approx(0.08, abs=0.02)
 
 
 def test_the_ppo_steps_counted_are_those_trained_on(dqn, monkeypatch):
