@@ -18,8 +18,8 @@ def run(suites: tyro.conf.Positional[tuple[str, ...]] = (), seconds: float = 1.0
     """Measure speed on this machine. Keep it otherwise idle.
 
     Args:
-        suites: Any of flappy, banana, course, scale, wrappers, sb3, start, memory, dqn, ppo, retro, learning and sweep.
-            By default, all that are installed, which takes about half an hour.
+        suites: Any of flappy, banana, course, scale, wrappers, sb3, start, memory, dqn, ppo, retro, snapshots,
+            learning and sweep. By default, all that are installed, which takes about half an hour.
         seconds: The time given to each rate. The work of memory, retro and sweep scales with it.
         json: Print JSON.
     """

@@ -119,7 +119,8 @@ class FrameReplayBuffer(ReplayBuffer):
         if self.frame_stack > 1 and not are_stacks(obs, next_obs, terminated, self._fresh.shape[1]):
             raise InvalidInput(
                 f"the observations are not stacks of {self.frame_stack} frames, oldest first along the first axis; "
-                "pass the right frame_stack, or frame_stack=1 to store them whole"
+                "pass the right frame_stack, or frame_stack=1 to store them whole. An image must also have no more "
+                "channels than rows or columns, or SB3 takes another axis for them"
             )
         continues, numbers, frames = self._continues, self._numbers, self.frames
         count = number_frames(obs, next_obs, self._expected, continues, numbers, self._fresh, frames.written)
