@@ -1,3 +1,4 @@
+import csv
 from contextlib import closing
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from stable_baselines3 import DQN, PPO, HerReplayBuffer
 from stable_baselines3.common import env_util
 from stable_baselines3.common.envs import BitFlippingEnv
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.monitor import Monitor, load_results
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from gym_arcade.agents import SB3VecEnv, make_vec_env
@@ -119,8 +120,10 @@ def test_make_vec_env_takes_sb3s_arguments(env_id, arguments, tmp_path):
         with closing(make(env_id, 2, monitor_dir=str(tmp_path / folder), **arguments)) as envs:
             envs.reset()
             rewards = sum(envs.step(np.zeros(2, int))[1] for _ in range(70)).tolist()
-        results = load_results(str(tmp_path / folder)).drop(columns=["index", "t"]).round(4)
-        return envs.observation_space, list(results), rewards, results.values.tolist()
+        files = (tmp_path / folder).glob("*monitor.csv")
+        rows = [row for file in files for row in csv.DictReader(file.read_text().splitlines()[1:])]
+        episodes = sorted([round(float(value), 4) for name, value in row.items() if name != "t"] for row in rows)
+        return envs.observation_space, list(rows[0]), rewards, episodes
 
     ours, theirs = played(make_vec_env, "ours"), played(env_util.make_vec_env, "theirs")
     assert ours[3] and ours[: 3 if env_id == "CartPole-v1" else 4] == theirs[: 3 if env_id == "CartPole-v1" else 4]
