@@ -36,8 +36,8 @@ SETTINGS = Settings(
         exploration_steps=1_500_000,
         exploration_final_eps=0.002,
     ),
-    steps=10_000_000,
-    selection=Selection(every=500_000, games=256, cap=60, target=59.9),
+    steps=21_000_000,
+    selection=Selection(every=1_000_000, games=256, cap=60, target=59.9),
 )
 
 if __name__ == "__main__":
